@@ -1,0 +1,80 @@
+// Native input takes a moment to arrive. These listeners see that it reaches the element and the
+// address it was meant for, and swallow it before the page hears of it if not.
+
+const PRESS_EVENTS = setOf("pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu");
+const KEY_EVENTS = setOf("keydown keypress keyup beforeinput input copy cut paste");
+/** If the server goes away, the user's own input must not stay blocked. */
+const ARMED_FOR_MS = 10_000;
+
+/**
+ * What became of the input.
+ * @typedef {{moved: boolean, pressed: boolean, clicked: boolean, keyed: boolean, swallowed: boolean, invalid: boolean}} Tally
+ */
+
+/** @type {{accepts: (event: Event) => boolean, place: string, until: number} | null} */
+let armed = null;
+/** @type {Tally} */
+let tally = emptyTally();
+/** @type {Element | null} the first field that kept a form from being sent */
+let invalidField = null;
+
+function emptyTally() {
+  return { moved: false, pressed: false, clicked: false, keyed: false, swallowed: false, invalid: false };
+}
+
+/** The part of the address that the policy judged. */
+function currentPlace() {
+  return location.href.replace(/[?#].*/s, "");
+}
+
+/** @param {(event: Event) => boolean} accepts */
+function arm(accepts) {
+  listen();
+  armed = { accepts, place: currentPlace(), until: performance.now() + ARMED_FOR_MS };
+  tally = emptyTally();
+  invalidField = chooser = null;
+  pace.announcers = [];
+}
+
+/** Adding a listener twice does nothing, and `document.open` removes them all. */
+function listen() {
+  for (const type of [...PRESS_EVENTS, ...KEY_EVENTS, "pointermove", "invalid"]) addEventListener(type, screen, true);
+}
+
+/** @param {Event} event */
+function screen(event) {
+  if (!armed || performance.now() > armed.until) return;
+  const { type } = event;
+  if (type === "invalid") {
+    invalidField ??= /** @type {Element} */ (event.target);
+    tally.invalid = true;
+    return;
+  }
+  if (type === "click") noteChooser(event);
+  if (!event.isTrusted && !synthesizing) return;
+  unsettle();
+  if (type === "pointermove") return void (tally.moved = true);
+  forgetMeasurements();
+  // What follows an accepted press belongs to it, wherever the page has gone meanwhile.
+  const follows = PRESS_EVENTS.has(type) ? tally.pressed || tally.keyed : type === "keyup" || type === "input";
+  const leaks = type === "paste" || ((type === "copy" || type === "cut") && isCredential(focusedElement() ?? document.body));
+  if (tally.swallowed || leaks || (!follows && (currentPlace() !== armed.place || !armed.accepts(event)))) {
+    tally.swallowed = true;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  } else if (KEY_EVENTS.has(type)) {
+    tally.keyed = true;
+    armed.until = performance.now() + ARMED_FOR_MS;
+    noteTypedInto(type);
+  } else {
+    tally.pressed = true;
+    if (type.endsWith("click") || type === "contextmenu") tally.clicked ||= armed.accepts(event);
+  }
+}
+
+/** The browser's own complaint about a form is a bubble outside the document. */
+function complaint() {
+  if (!invalidField) return null;
+  const message = isCredential(invalidField) ? "" : /** @type {HTMLInputElement} */ (invalidField).validationMessage;
+  return { row: describe(invalidField), message };
+}

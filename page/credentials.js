@@ -1,0 +1,47 @@
+// Credential fields show only whether they are filled.
+
+const SECRET_AUTOCOMPLETE = /(current|new)-password|one-time-code|cc-(number|csc|exp)/i;
+const SECRET_NAME =
+  /passw(or)?d|passphrase|(^|[^a-z])(pwd|pin|cvv2?|cvc|csc)($|[^a-z])|card.?(number|num|no)\b|cc.?num/i;
+const UNTYPED_INPUTS = setOf("button checkbox color file hidden image radio range reset submit");
+
+/**
+ * A "show password" switch turns the field into plain text, so the verdict outlasts the type.
+ * @type {WeakSet<Node>}
+ */
+const credentialFields = new WeakSet();
+
+const typeWatcher = new MutationObserver(rememberFormerPasswords);
+
+/** @param {MutationRecord[]} records */
+function rememberFormerPasswords(records) {
+  for (const { target, oldValue } of records) {
+    if (oldValue?.toLowerCase() === "password") credentialFields.add(target);
+  }
+}
+
+/** @param {Node} root */
+function watchFieldTypes(root) {
+  typeWatcher.observe(root, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
+}
+
+/** @param {Element} field */
+function isDrawnAsDots(field) {
+  if (field instanceof HTMLInputElement && field.type === "password") return true;
+  return !["", "none"].includes(getComputedStyle(field).getPropertyValue("-webkit-text-security"));
+}
+
+/** @param {Element} element */
+function isCredential(element) {
+  const typed = element instanceof HTMLInputElement && !UNTYPED_INPUTS.has(element.type);
+  if (!typed && !(element instanceof HTMLTextAreaElement)) return false;
+  rememberFormerPasswords(typeWatcher.takeRecords());
+  if (
+    isDrawnAsDots(element) ||
+    SECRET_AUTOCOMPLETE.test(attribute(element, "autocomplete") ?? "") ||
+    (typed && SECRET_NAME.test(`${element.name} ${element.id}`))
+  ) {
+    credentialFields.add(element);
+  }
+  return credentialFields.has(element);
+}

@@ -1,0 +1,169 @@
+// The flat tree: the page as it is drawn, with shadow roots opened and slots filled.
+// All files in this folder share one scope; the server joins them inside a function.
+
+/**
+ * A form's named controls shadow its properties, so the tree is read through the prototypes.
+ * @param {object} prototype
+ * @param {string} name
+ * @returns {(node: Node) => any}
+ */
+function unshadowed(prototype, name) {
+  const read = /** @type {() => any} */ (Object.getOwnPropertyDescriptor(prototype, name)?.get);
+  return (node) => read.call(node);
+}
+
+/** @type {(node: Node) => Node | null} */
+const firstChildOf = unshadowed(Node.prototype, "firstChild");
+/** @type {(node: Node) => Node | null} */
+const nextSiblingOf = unshadowed(Node.prototype, "nextSibling");
+/** @type {(node: Node) => Node | null} */
+const parentNodeOf = unshadowed(Node.prototype, "parentNode");
+/** @type {(node: Node) => number} */
+const nodeTypeOf = unshadowed(Node.prototype, "nodeType");
+/** @type {(element: Element) => string} */
+const tagOf = unshadowed(Element.prototype, "localName");
+/** @type {(element: Element) => ShadowRoot | null} */
+const openRootOf = unshadowed(Element.prototype, "shadowRoot");
+
+/** @type {(element: Element, name: string) => string | null} */
+const attribute = (element, name) => Element.prototype.getAttribute.call(element, name);
+/** @type {(element: Element, selector: string) => boolean} */
+const matches = (element, selector) => Element.prototype.matches.call(element, selector);
+/** @type {(element: Element) => DOMRect} */
+const boxOf = (element) => Element.prototype.getBoundingClientRect.call(element);
+/** @type {(node: Node) => node is Element} */
+const isElement = (node) => nodeTypeOf(node) === Node.ELEMENT_NODE;
+/** @type {(list: string) => Set<string>} */
+const setOf = (list) => new Set(list.trim().split(/\s+/));
+
+const SHADOW_HOSTS = setOf(`article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main
+  nav p section span`);
+
+/** @type {WeakMap<Element, ShadowRoot>} */
+const closedRoots = new WeakMap();
+
+/** What the route that loaded this script can add to it. */
+const powers = {
+  /** @type {(host: Element) => ShadowRoot | null | undefined} */
+  closedRootOf: (host) => closedRoots.get(host),
+};
+
+/** @param {string} tag */
+function canHostShadow(tag) {
+  return SHADOW_HOSTS.has(tag) || tag.includes("-");
+}
+
+/** @param {Element} element */
+function rootOf(element, tag = tagOf(element)) {
+  return canHostShadow(tag) ? (openRootOf(element) ?? powers.closedRootOf(element) ?? null) : null;
+}
+
+/**
+ * @param {Element} element
+ * @param {string} tag
+ * @param {(child: Node) => void} each
+ */
+function forEachChild(element, tag, each) {
+  if (tag === "slot" && element instanceof HTMLSlotElement) {
+    const assigned = element.assignedNodes();
+    if (assigned.length) return assigned.forEach((node) => each(node));
+  }
+  const closedDetails = tag === "details" && attribute(element, "open") === null;
+  const parent = rootOf(element, tag) ?? element;
+  for (let child = firstChildOf(parent); child; child = nextSiblingOf(child)) {
+    if (!closedDetails || (isElement(child) && tagOf(child) === "summary")) each(child);
+  }
+}
+
+/**
+ * @param {Element} element
+ * @returns {Element | null}
+ */
+function flatParent(element) {
+  const parent = parentNodeOf(element);
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!parent || !isElement(parent)) return null;
+  // `assignedSlot` hides the slots of closed roots.
+  for (const slot of rootOf(parent)?.querySelectorAll("slot") ?? []) {
+    if (slot.assignedNodes().includes(element)) return slot;
+  }
+  return parent;
+}
+
+/**
+ * The element itself, then its ancestors.
+ * @param {Element | null} element
+ * @returns {Element[]}
+ */
+function lineage(element) {
+  const chain = [];
+  for (let at = element; at; at = flatParent(at)) chain.push(at);
+  return chain;
+}
+
+/** @type {(inner: Element | null, outer: Element) => boolean} */
+const isWithin = (inner, outer) => lineage(inner).includes(outer);
+
+/** The document and every shadow root within reach. */
+function allRoots() {
+  /** @type {(Document | ShadowRoot)[]} */
+  const roots = [document];
+  for (const root of roots) {
+    for (const element of root.querySelectorAll("*")) {
+      const inner = rootOf(element);
+      if (inner) roots.push(inner);
+    }
+  }
+  return roots;
+}
+
+function focusedElement() {
+  let focused = document.activeElement;
+  for (let inner; focused && (inner = rootOf(focused)?.activeElement); ) focused = inner;
+  return focused;
+}
+
+/**
+ * @param {number} x
+ * @param {number} y
+ */
+function elementAt(x, y) {
+  let hit = document.elementFromPoint(x, y);
+  for (let root; hit && (root = rootOf(hit)); ) {
+    // Over slotted text `elementFromPoint` answers with the host, while the list has what is drawn.
+    const inner = root.elementsFromPoint(x, y)[0];
+    if (inner?.getRootNode() !== root) break;
+    hit = inner;
+  }
+  return hit;
+}
+
+/** The modal dialog that makes the rest of the document inert. */
+function topModal() {
+  const around = lineage(focusedElement()).find((element) => matches(element, "dialog:modal"));
+  return around ?? [...document.querySelectorAll("dialog:modal")].at(-1) ?? null;
+}
+
+/** @param {string} text */
+function squeeze(text) {
+  return text.replace(/\s+/g, " ").trim();
+}
+
+/** @type {(text: string, most: number) => string} */
+const shorten = (text, most) => (text.length > most ? `${text.slice(0, most)}…` : text);
+/** @type {(text: string) => boolean} */
+const hasWords = (text) => /[\p{L}\p{N}]/u.test(text);
+
+/** An expected failure. The server words it; `detail` is page text and goes inside the fence. */
+class Refusal {
+  /**
+   * @param {string} reason
+   * @param {string} [detail]
+   * @param {Row} [other] another element that is involved
+   */
+  constructor(reason, detail = "", other = undefined) {
+    this.reason = reason;
+    this.detail = detail;
+    this.other = other;
+  }
+}

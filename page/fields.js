@@ -1,0 +1,212 @@
+// Putting values into fields, and reading them back.
+
+/** What is being typed into. The focus may move on by itself, as between the boxes of a code. */
+const typing = {
+  /** @type {Element[]} */
+  boxes: [],
+  before: "",
+};
+
+/** @param {Element} element */
+function takesText(element) {
+  if (element instanceof HTMLInputElement) return !UNTYPED_INPUTS.has(element.type) || ["color", "range"].includes(element.type);
+  return element instanceof HTMLTextAreaElement || (element instanceof HTMLElement && element.isContentEditable);
+}
+
+/**
+ * The field itself, where the agent named its label or a component around it.
+ * @param {Element} element
+ */
+function fieldOf(element) {
+  if (element instanceof HTMLLabelElement && element.control) return element.control;
+  if (takesText(element) || matches(element, "input, select")) return element;
+  const inner = (rootOf(element) ?? element).querySelectorAll("input:not([type=hidden]), textarea, select, [contenteditable]");
+  return inner.length === 1 ? inner[0] : element;
+}
+
+/**
+ * How a field is filled.
+ * @param {{target: Target}} request
+ */
+function inspect({ target }) {
+  const element = elementOf(target);
+  const field = fieldOf(element);
+  const checked = checkedState(element) ?? checkedState(field);
+  let kind = "other";
+  if (field instanceof HTMLSelectElement) kind = "select";
+  else if (checked !== null) kind = "toggle";
+  else if (matches(field, "input[type=file]")) kind = "file";
+  else if (takesText(field)) kind = "text";
+  else if (attribute(element, "aria-pressed") !== null) kind = "toggle";
+  return { kind, checked: (checked ?? attribute(element, "aria-pressed")) === "true" };
+}
+
+/**
+ * @param {Element} field
+ * @param {string[]} types
+ */
+function announce(field, ...types) {
+  for (const type of types) field.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
+  unsettle();
+}
+
+/**
+ * React shadows `value` on the element to notice changes; the prototype's setter gets past that.
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ * @param {string} value
+ */
+function setValue(field, value) {
+  const { prototype } = field instanceof HTMLInputElement ? HTMLInputElement : HTMLTextAreaElement;
+  Object.getOwnPropertyDescriptor(prototype, "value")?.set?.call(field, value);
+}
+
+/**
+ * Focuses a field and selects what it holds. A field that takes no keys is given its value here.
+ * @param {{target: Target, text: string}} request
+ */
+function beginTyping({ target, text }) {
+  const field = fieldOf(elementOf(target));
+  if (!takesText(field) || !(field instanceof HTMLElement)) throw new Refusal("not_editable");
+  Object.assign(typing, { boxes: [field], before: typedText(field) });
+  const picked = field instanceof HTMLInputElement && (FORMATTED_INPUTS.has(field.type) || field.type === "range");
+  if (picked) {
+    const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
+    trial.value = text;
+    const same = field.type === "range" ? Number(trial.value) === Number(text) : text === "" || keeps(text, trial.value);
+    if (!same) throw new Refusal("bad_format", field.type === "range" ? `${field.min || 0} to ${field.max || 100} in steps of ${field.step || 1}` : field.type);
+  }
+  field.focus({ preventScroll: true });
+  // Sign-in forms keep a field read-only until it has the focus, to put autofill off.
+  if (matches(field, "input[readonly], textarea[readonly], [aria-readonly=true]")) throw new Refusal("read_only");
+  // Some widgets answer the focus by handing it to a field of their own making.
+  const focused = focusedElement();
+  if (!focused || !takesText(focused) || (focused !== field && !isWithin(field, focused) && !overlaps(focused, field))) {
+    throw new Refusal("no_focus");
+  }
+  const box = isWithin(field, focused) ? field : focused;
+  typing.boxes = [box];
+  arm(() => tally.keyed || focusedElement() === focused);
+  if (picked) {
+    setValue(field, text);
+    announce(field, "input", "change");
+  } else if (box instanceof HTMLInputElement || box instanceof HTMLTextAreaElement) {
+    box.select();
+  } else {
+    getSelection()?.selectAllChildren(box);
+  }
+  const limit = box instanceof HTMLInputElement ? box.maxLength : -1;
+  return {
+    done: picked,
+    empty: typing.before === "",
+    split: limit > 0 && limit < [...text].length,
+    suggests: matches(box, "[role=combobox], [role=combobox] *, [role=searchbox], [type=search], [aria-autocomplete], [aria-controls]"),
+  };
+}
+
+/** @type {(one: Element, other: Element) => boolean} */
+function overlaps(one, other) {
+  const [a, b] = [boxOf(one), boxOf(other)];
+  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+}
+
+/** @param {string} type of the event that arrived */
+function noteTypedInto(type) {
+  const box = focusedElement();
+  if (type === "keyup" || type === "input" || !box || !typing.boxes.length || !takesText(box)) return;
+  if (typing.boxes.some((known) => isWithin(known, box))) return;
+  typing.boxes.push(box);
+  if (typing.boxes.some(isCredential)) credentialFields.add(box);
+  // The next box of a code may hold a digit from an earlier try.
+  if (box instanceof HTMLInputElement && box.maxLength > 0) box.select();
+}
+
+/**
+ * Whether `held` is `typed` in other clothes: another case, or a mask's spaces and signs.
+ * @param {string} typed
+ * @param {string} held
+ */
+function keeps(typed, held) {
+  if (/^-?\d+\.\d+$|^-\d+$/.test(typed)) {
+    const readings = [held.replace(/[^\d.-]/g, ""), held.replace(/[^\d,-]/g, "").replace(",", ".")];
+    return readings.some((reading) => reading !== "" && Number(reading) === Number(typed));
+  }
+  // Among letters, signs carry meaning, as in an address; among digits they only group.
+  const grouping = /\p{L}/u.test(typed) ? /[\s\u200b\ufeff-]/g : /[\s\u200b\ufeff!-/:-@[-`{-~]/g;
+  /** @type {(text: string) => string} */
+  const essence = (text) => text.normalize("NFKC").toUpperCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(grouping, "");
+  const [wanted, found] = [essence(typed), essence(held)];
+  if (!wanted) return typed.trim() === "" ? !hasWords(held) : held.includes(typed.trim());
+  let matched = 0;
+  for (let at = 0; at < found.length && matched < wanted.length; at++) if (found[at] === wanted[matched]) matched++;
+  return matched === wanted.length;
+}
+
+/**
+ * @param {{text: string}} request
+ * @returns {{verdict: "exact" | "reformatted" | "lost" | "gone", rows: Row[]}}
+ */
+function readBack({ text }) {
+  let { boxes } = typing;
+  if (!boxes.every((box) => box.isConnected)) {
+    // A framework may have drawn the field anew and given it the focus.
+    const successor = focusedElement();
+    if (boxes.length > 1 || !successor || !takesText(successor)) return { verdict: "gone", rows: [] };
+    if (isCredential(boxes[0])) credentialFields.add(successor);
+    boxes = [successor];
+  }
+  const held = () => boxes.map(typedText).join("");
+  if (!keeps(text, held()) && boxes.length === 1) {
+    // The page may have spread the text over the boxes that follow.
+    const group = [...(lineage(boxes[0]).slice(1, 4).find((around) => around.querySelectorAll("input").length > 1)?.querySelectorAll("input") ?? [])];
+    const spread = group.slice(Math.max(0, group.findIndex((box) => box === boxes[0])));
+    if (!spread.slice(1).some(isCredential) && spread.map(typedText).join("") === text) boxes = spread;
+  }
+  const rows = boxes.slice(0, 12).map(describe);
+  const rich = !matches(boxes[0], "input, textarea");
+  if (rich ? squeeze(held()) === squeeze(text) : held() === text.replaceAll("\r\n", "\n")) return { verdict: "exact", rows };
+  const old = typing.before.trim();
+  const appended = old.replace(/[^\p{L}\p{N}]/gu, "").length > 2 && held().includes(old) && !keeps(old, text) && keeps(text, held().replace(old, ""));
+  return { verdict: !appended && keeps(text, held()) ? "reformatted" : "lost", rows };
+}
+
+/** @param {{target: Target, values: string[], verify: boolean}} request */
+function choose({ target, values, verify }) {
+  const list = fieldOf(elementOf(target));
+  if (!(list instanceof HTMLSelectElement)) throw new Refusal("not_select");
+  const options = [...list.options];
+  const chosen = values.map((value) => {
+    const option =
+      options.find(({ label }) => squeeze(label) === squeeze(value)) ??
+      options.find((candidate) => candidate.value === value) ??
+      options.find(({ label }) => squeeze(label).toLowerCase() === squeeze(value).toLowerCase());
+    if (!option && !verify) throw new Refusal("no_option", optionsOf(list, 200));
+    return option;
+  });
+  if (!verify) {
+    if (chosen.length !== 1 && !list.multiple) throw new Refusal("one_option");
+    if (chosen.some((option) => option && matches(option, ":disabled"))) throw new Refusal("option_disabled");
+    arm(() => false);
+    list.focus({ preventScroll: true });
+    for (const option of options) option.selected = chosen.includes(option);
+    announce(list, "input", "change");
+  }
+  return options.every((option) => option.selected === chosen.includes(option));
+}
+
+/**
+ * Where keys would go.
+ * @param {{arming: boolean}} request whether keys are about to follow
+ * @returns {{frame: number | null, row: Row | null}}
+ */
+function keyTarget({ arming }) {
+  const focused = focusedElement();
+  if (focused && roleOf(focused) === "iframe") {
+    if (arming) arm(() => false);
+    return { frame: refOf(focused), row: null };
+  }
+  if (arming) {
+    typing.boxes = [];
+    arm((event) => !(event instanceof MouseEvent));
+  }
+  return { frame: null, row: focused && focused !== document.body ? describe(focused) : null };
+}

@@ -1,0 +1,42 @@
+// What only a debugger can tell this script: who listens to the pointer, and closed shadow roots.
+
+/** @type {WeakSet<Node>} */
+const pointerListeners = new WeakSet();
+/** @type {WeakMap<Element, string>} */
+const askedHosts = new WeakMap();
+/** Above this many possible hosts, only the likely ones are asked about. */
+const FEW_HOSTS = 1500;
+
+/** @param {Node} node an element that listens to the pointer, or a closed shadow root */
+function learn(node) {
+  if (node.ownerDocument !== document) return;
+  if (!(node instanceof ShadowRoot)) pointerListeners.add(node);
+  for (let root = node.getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
+    closedRoots.set(root.host, root);
+  }
+}
+
+/** The elements that may hide a closed root and have not been asked about as they now are. */
+function possibleHosts() {
+  /** @type {Element[]} */
+  const hosts = [];
+  /** @type {(Document | ShadowRoot)[]} */
+  const roots = [document];
+  for (const root of roots) {
+    for (const element of root.querySelectorAll(":not(a, td, tr, li, code, option)")) {
+      if (!canHostShadow(tagOf(element))) continue;
+      const inner = rootOf(element);
+      if (inner) roots.push(inner);
+      else hosts.push(element);
+    }
+  }
+  return hosts.filter((host) => {
+    const likely = !firstChildOf(host) || tagOf(host).includes("-") || matches(host, "div:not(:has(*))");
+    if (!likely && hosts.length > FEW_HOSTS) return false;
+    // A root that is attached later shows in the host's size, or comes with its definition.
+    const state = likely ? `${matches(host, ":defined")} ${boxOf(host).height}` : "";
+    if (askedHosts.get(host) === state) return false;
+    askedHosts.set(host, state);
+    return true;
+  });
+}

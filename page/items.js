@@ -1,0 +1,132 @@
+// One element as the agent is told of it.
+
+/**
+ * @typedef {object} Item
+ * @property {Element} element
+ * @property {string} role
+ * @property {string} name
+ * @property {string} states each in brackets, after a space
+ * @property {string} value
+ * @property {Piece[]} pieces what it holds
+ * @property {boolean} actionable whether its line shows a ref
+ * @property {boolean} inert
+ * @property {boolean} inline
+ *
+ * @typedef {Item | string | {block: Element}} Piece an item, text, or the edge of a block
+ */
+
+const MOST_OPTIONS = 25;
+const LONGEST_VALUE = 5000;
+const FORMATTED_INPUTS = setOf("color date datetime-local month time week");
+
+/**
+ * @param {Element} element
+ * @returns {Item}
+ */
+function itemOf(element, tag = tagOf(element), role = roleOf(element, tag)) {
+  /** @type {Item} */
+  const item = {
+    element,
+    role: role || "clickable",
+    name: givenName(element, tag),
+    states: role === "heading" ? ` [level=${headingLevel(element, tag)}]` : statesOf(element, tag),
+    value: "",
+    pieces: [],
+    actionable: isControlRole(role) || tag === "select",
+    inert: false,
+    inline: false,
+  };
+  if (PRESSABLE_ROLES.has(role) && tag !== "input") nameByContent(item);
+  item.name ||= hintedName(element);
+  if (item.actionable && !item.name) guess(item);
+  if (role !== "link") describeValue(item);
+  return item;
+}
+
+/** @param {Item} item */
+function guess(item) {
+  item.name = guessName(item.element, item.role);
+  if (item.name) item.states += " [guessed]";
+}
+
+/** @type {(element: Element, tag: string) => number} */
+const headingLevel = (element, tag) => Number(attribute(element, "aria-level")) || Number(tag[1]) || 2;
+
+/** @param {Item} item */
+function nameByContent(item) {
+  const content = squeeze(wordsWithin(item.element, item.element));
+  if (!item.name) {
+    // Icon fonts draw from the private use area, which reads as nothing.
+    item.name = /^[\p{Co}\s]*$/u.test(content) ? "" : content;
+  } else if (hasWords(content) && !item.name.toLowerCase().includes(content.toLowerCase())) {
+    item.value = content;
+  }
+}
+
+/** @param {Item} item */
+function describeValue(item) {
+  const { element, role } = item;
+  if (element instanceof HTMLSelectElement) {
+    item.value = [...element.selectedOptions].map((option) => squeeze(option.label)).join(", ");
+  } else if (element instanceof HTMLInputElement && element.type === "file") {
+    item.states += " [file]";
+    item.value = [...(element.files ?? [])].map((file) => file.name).join(", ");
+  } else if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
+    if (!PRESSABLE_ROLES.has(role)) describeTextField(item, element);
+  } else if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) {
+    item.value = attribute(element, "value") === null ? "" : `${element.value} of ${element.max}`;
+  } else if (["slider", "spinbutton", "progressbar", "meter"].includes(role)) {
+    item.value = attribute(element, "aria-valuetext") ?? attribute(element, "aria-valuenow") ?? "";
+  } else if (FIELD_ROLES.has(role) && !element.querySelector("input")) {
+    item.value = shownValue(typedText(element));
+  }
+}
+
+/**
+ * @param {Item} item
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ */
+function describeTextField(item, field) {
+  if (FORMATTED_INPUTS.has(field.type)) item.states += ` [type=${field.type}]`;
+  if (field.readOnly) item.states += " [readonly]";
+  if (field.required) item.states += " [required]";
+  if (isCredential(field)) item.states += field.value ? " [hasValue]" : " [empty]";
+  else item.value = shownValue(field.value);
+  if (matches(field, ":user-invalid") && !item.states.includes("[invalid]")) item.states += " [invalid]";
+}
+
+/** @param {Element} field */
+function typedText(field) {
+  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
+  return field instanceof HTMLElement ? field.innerText.replace(/\n+/g, "\n").trim() : "";
+}
+
+/** @param {string} text */
+function shownValue(text) {
+  const cut = text.length > LONGEST_VALUE ? `… (${text.length} characters)` : "";
+  return squeeze(text.slice(0, LONGEST_VALUE).replace(/\r?\n/g, "\\n")) + cut;
+}
+
+/**
+ * @param {HTMLSelectElement} list
+ * @param {number} most
+ */
+function optionsOf(list, most) {
+  const offered = [...list.options].filter((option) => !option.hidden);
+  const labels = offered.slice(0, most).map((option) => squeeze(option.label) + (option.disabled ? " (disabled)" : ""));
+  if (offered.length > most) labels.push(`… ${offered.length - most} more`);
+  return labels.join(" | ");
+}
+
+/**
+ * Any element on one line, with a ref.
+ * @param {Element} element
+ * @returns {Row}
+ */
+function describe(element) {
+  const item = itemOf(element);
+  const row = rowOf({ ...item, actionable: true, role: roleOf(element) || "generic" }, 0, item.value);
+  [row[4], row[5]] = markOf(item);
+  if (!item.actionable && !row[2]) row[2] = shorten(squeeze(wordsWithin(element, element)), 80);
+  return row;
+}

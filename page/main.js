@@ -1,0 +1,67 @@
+// The way in. Every call is synchronous, takes one JSON string and returns one, so that it also
+// works where a route can neither await nor listen.
+
+/** @type {Record<string, (request: any) => unknown>} */
+const READS = {
+  outline, select, aim, peek, liftPoint, extent, inspect, readBack, complaint, linkOf, scrollPane, keyTarget,
+  check: ({ target }) => describe(elementOf(target)),
+  hover: ({ inputs }) => synthesize({ inputs: inputs.filter((/** @type {Input} */ { type }) => type === "move") }),
+};
+/** @type {Record<string, (request: any) => unknown>} */
+const ACTS = { beginTyping, choose, synthesize, beginUpload, receiveChunk, finishUpload, saveLink };
+
+/** What one call has measured may be out of date by the next. */
+function forgetMeasurements() {
+  labelIndexes.clear();
+  rowMarks.clear();
+}
+
+/**
+ * What the guard allowed. It is checked in the same turn as the read or the act.
+ * @typedef {{document: string, place: string, mayAct: boolean}} Permit
+ * @param {Permit} permit
+ */
+function demand(permit) {
+  if (permit.document !== documentId || permit.place !== currentPlace()) throw new Refusal("moved");
+}
+
+/**
+ * @param {{method: string, request: unknown, permit: Permit, refs: {next: number, known: number}}} message
+ */
+function answer({ method, request, permit, refs }) {
+  if (method === "pulse") return pulse(/** @type {{}} */ (request));
+  demand(permit);
+  adoptNumbering(refs);
+  return (READS[method] ?? (permit.mayAct ? ACTS[method] : undefined))(request);
+}
+
+/** @param {string} message */
+function call(message) {
+  let outcome;
+  try {
+    outcome = { value: answer(JSON.parse(message)) };
+  } catch (thrown) {
+    outcome = { refusal: thrown instanceof Refusal ? thrown : new Refusal("script_failed", String(thrown)) };
+  }
+  forgetMeasurements();
+  return JSON.stringify({ ...outcome, nextRef });
+}
+
+const runtime = {
+  call,
+  documentId,
+  powers,
+  learn,
+  possibleHosts,
+  /** @param {HTMLInputElement} input */
+  awaitFiles: (input) => void (chooser = input),
+  /** @type {(permit: Permit, ref: number | null) => Node} */
+  node(permit, ref) {
+    demand(permit);
+    return ref ? elementOf({ ref }) : document;
+  },
+};
+
+listen();
+watchFieldTypes(document);
+Object.defineProperty(globalThis, "__valetkey", { value: runtime });

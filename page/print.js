@@ -1,0 +1,274 @@
+// Items and text as the rows of an outline.
+
+/**
+ * @typedef {[depth: number, head: string, text: string, ref: number, own: number, context: number, traits: number]} Row
+ */
+
+// The server reads the same bits.
+const SHOWS_REF = 1;
+const INERT = 2;
+const SIGNPOST = 4;
+const DIALOG = 8;
+const ON_SCREEN = 16;
+const FRAME = 32;
+
+/** Roles that a table row cannot fold into its one line. */
+const BULKY_ROLES = setOf("article grid heading iframe main navigation row table");
+
+/** @type {(piece: Piece) => piece is Item} */
+const isItem = (piece) => typeof piece === "object" && "role" in piece;
+/**
+ * Page text must not pass for a ref of ours.
+ * @type {(text: string) => string}
+ */
+const withoutRefs = (text) => text.replaceAll("[ref=", "[ref ");
+
+/**
+ * @param {Item} item
+ * @param {number} depth
+ * @param {string} text
+ * @returns {Row}
+ */
+function rowOf(item, depth, text) {
+  const { role, name, actionable } = item;
+  const signpost = role === "heading" || LANDMARK_ROLES.has(role) || role === "table" || (role === "list" && actionable);
+  const traits =
+    (actionable ? SHOWS_REF : 0) |
+    (actionable && item.inert ? INERT : 0) |
+    (signpost ? SIGNPOST : 0) |
+    (role === "dialog" || role === "alertdialog" ? DIALOG : 0) |
+    (role === "iframe" ? FRAME : 0);
+  const head = (name ? `${role} ${JSON.stringify(withoutRefs(name).toWellFormed())}` : role) + item.states;
+  const [own, context] = actionable ? markOf(item) : [0, 0];
+  return [depth, head, withoutRefs(text), actionable || signpost ? refOf(item.element) : 0, own, context, traits];
+}
+
+/**
+ * Pieces as one line of text.
+ * @param {Piece[]} pieces
+ * @param {Item[]} controls collects the items that need a line of their own
+ * @returns {string}
+ */
+function flatten(pieces, controls) {
+  let text = "";
+  for (const piece of pieces) {
+    if (!isItem(piece)) {
+      text += typeof piece === "string" ? piece : " ";
+    } else if (piece.actionable) {
+      controls.push(piece);
+      const reads = piece.role === "link" || piece.role === "clickable" || piece.role === "button";
+      if (reads && !piece.states.includes("[guessed]")) text += piece.inline ? piece.name : ` ${piece.name} `;
+    } else {
+      text += ` ${flatten(piece.pieces, controls) || piece.name} ${piece.value} `;
+    }
+  }
+  return squeeze(text);
+}
+
+/** @type {(pieces: Piece[]) => boolean} */
+const isBulky = (pieces) => pieces.some((piece) => isItem(piece) && (BULKY_ROLES.has(piece.role) || isBulky(piece.pieces)));
+
+class Printer {
+  /** @type {Row[]} */
+  rows = [];
+  /** @type {Element[]} where each row is on the page */
+  anchors = [];
+
+  /** @param {{boxes?: boolean, plain?: boolean}} options `plain` leaves out what repeats the prose */
+  constructor({ boxes = false, plain = false }) {
+    this.boxes = boxes;
+    this.plain = plain;
+  }
+
+  /**
+   * @param {Item} item
+   * @param {number} depth
+   * @param {string} text
+   */
+  line(item, depth, text) {
+    const row = rowOf(item, depth, text);
+    if (this.plain) row[2] = [item.states.includes("[guessed]") ? "" : item.name, text].filter(Boolean).join(": ");
+    if (this.boxes && item.actionable) {
+      const { x, y, width, height } = boxOf(item.element);
+      row[1] += ` [box=${[x, y, width, height].map(Math.round)}]`;
+    }
+    this.rows.push(row);
+    this.anchors.push(item.element);
+  }
+
+  /**
+   * Prose keeps the words of its links, which follow below it.
+   * @param {Piece[]} pieces
+   * @param {number} depth
+   * @param {Element} holder
+   */
+  pieces(pieces, depth, holder) {
+    /** @type {Piece[]} */
+    let run = [];
+    let prose = false;
+    let block = holder;
+    const flush = () => {
+      /** @type {Item[]} */
+      const links = [];
+      const text = run.length ? flatten(run, links) : "";
+      if (prose || (text && !links.length)) {
+        this.rows.push([depth, "text", withoutRefs(text), 0, 0, 0, 0]);
+        this.anchors.push(block);
+        this.controls(links, depth + 1);
+      } else {
+        for (const link of links) this.item(link, depth);
+      }
+      run = [];
+      prose = false;
+    };
+    for (const piece of pieces) {
+      if (typeof piece === "string") {
+        prose ||= hasWords(piece);
+        run.push(piece);
+      } else if (!isItem(piece)) {
+        flush();
+        block = piece.block;
+      } else if (piece.inline && (piece.role === "link" || piece.role === "clickable") && !piece.pieces.length) {
+        run.push(piece);
+      } else {
+        flush();
+        this.item(piece, depth);
+      }
+    }
+    flush();
+  }
+
+  /**
+   * @param {Item[]} controls whose words are in the line above
+   * @param {number} depth
+   */
+  controls(controls, depth) {
+    for (const control of controls) {
+      if (!this.plain || FIELD_ROLES.has(control.role) || control.pieces.length) this.item(control, depth);
+    }
+  }
+
+  /**
+   * @param {Item} item
+   * @param {number} depth
+   */
+  item(item, depth) {
+    if (item.role === "options" && this.plain) return;
+    if (item.role === "heading") return this.heading(item, depth);
+    if (item.role === "row" && !isBulky(item.pieces)) return this.tableRow(item, depth);
+    // What is left of a table is there for the layout.
+    if ((item.role === "row" || CELL_ROLES.has(item.role)) && !item.actionable) {
+      return this.pieces(item.pieces, depth, item.element);
+    }
+    const at = this.rows.length;
+    this.line(item, depth, item.value);
+    if (item.pieces.length) this.pieces(item.pieces, depth + 1, item.element);
+    this.tidy(item, at);
+  }
+
+  /**
+   * Folds an item's opening text into its line, and drops the line if it adds nothing.
+   * @param {Item} item
+   * @param {number} at
+   */
+  tidy(item, at) {
+    const { rows, anchors } = this;
+    const [row, first] = [rows[at], rows[at + 1]];
+    /** @type {(index: number, until: number) => void} */
+    const drop = (index, until) => {
+      for (let below = index + 1; below < until; below++) rows[below][0]--;
+      rows.splice(index, 1);
+      anchors.splice(index, 1);
+    };
+    if (first?.[1] === "text" && !row[2] && (item.role === "listitem" || rows.length === at + 2)) {
+      let end = at + 2;
+      while (rows[end]?.[0] > first[0]) end++;
+      if (first[2] !== item.name) row[2] = first[2];
+      return drop(at + 1, end);
+    }
+    if (item.actionable || item.name || item.states || row[2] || OPAQUE_ROLES.has(item.role)) return;
+    const onlyChild = item.role === "listitem" && !rows.slice(at + 2).some(([depth]) => depth === first[0]);
+    if (!first || onlyChild) drop(at, rows.length);
+  }
+
+  /**
+   * @param {Item} item
+   * @param {number} depth
+   */
+  heading(item, depth) {
+    /** @type {Item[]} */
+    const controls = [];
+    const name = flatten(item.pieces, controls) || item.name;
+    if (name) this.line({ ...item, name, actionable: false }, depth, "");
+    if (name && item.actionable) {
+      const row = this.rows[this.rows.length - 1];
+      [row[4], row[5]] = markOf(item);
+      row[6] |= SHOWS_REF;
+    }
+    this.controls(controls, name ? depth + 1 : depth);
+  }
+
+  /**
+   * @param {Item} item
+   * @param {number} depth
+   */
+  tableRow(item, depth) {
+    /** @type {Item[]} */
+    const controls = [];
+    const cells = [];
+    for (const piece of item.pieces) {
+      const isCell = isItem(piece) && CELL_ROLES.has(piece.role);
+      if (isCell && piece.actionable) controls.push(piece);
+      const text = flatten(isCell ? piece.pieces : [piece], controls);
+      if (isCell && piece.actionable) Object.assign(piece, { name: piece.name || shorten(text, 80), pieces: [] });
+      if (isCell || text) cells.push(text.replaceAll("|", "\\|"));
+    }
+    if (!controls.length && !cells.some(Boolean)) return;
+    this.line(item, depth, cells.join(" | ").trim());
+    this.controls(controls, depth + 1);
+  }
+
+  flagRowsOnScreen() {
+    this.anchors.forEach((anchor, at) => {
+      const box = boxOf(anchor);
+      // A container that reaches far beyond the screen says nothing of where its line is.
+      const showing = box.bottom > 0 && box.top < innerHeight && box.right > 0 && box.left < innerWidth;
+      if (showing && box.height < 2 * innerHeight) this.rows[at][6] |= ON_SCREEN;
+    });
+  }
+}
+
+/**
+ * @param {{root?: Target | null, budget: number, boxes?: boolean, plain?: boolean}} request
+ */
+function outline(request) {
+  const target = request.root ? elementOf(request.root) : null;
+  const section = target && roleOf(target) === "heading" ? refOf(target) : 0;
+  const root = target && !section ? target : document.documentElement;
+  const printer = new Printer(request);
+  const walk = root && new Walk(root);
+  if (walk) printer.pieces(walk.pieces, 0, root);
+  const size = printer.rows.reduce((sum, row) => sum + 2 * row[0] + row[1].length + row[2].length + 16, 0);
+  if (size > request.budget && !target) printer.flagRowsOnScreen();
+  return {
+    rows: section ? sectionOf(printer.rows, section) : printer.rows,
+    title: squeeze(document.title),
+    incomplete: walk ? walk.nodes > MOST_NODES : false,
+    showsCredential: walk?.showsCredential ?? false,
+    isPdf: document.contentType === "application/pdf",
+  };
+}
+
+/**
+ * A heading stands for everything up to the next one of its rank.
+ * @param {Row[]} rows
+ * @param {number} ref
+ */
+function sectionOf(rows, ref) {
+  /** @type {(row: Row) => number} */
+  const rank = (row) => Number(/^heading .*\[level=(\d+)\]/.exec(row[1])?.[1] ?? Infinity);
+  const start = rows.findIndex((row) => row[3] === ref);
+  if (start < 0) return [];
+  const end = rows.findIndex((row, at) => at > start && rank(row) <= rank(rows[start]));
+  return rows.slice(start, end < 0 ? undefined : end);
+}

@@ -1,0 +1,135 @@
+// Whether the page has come to rest. Only counts and flags leave here, never content.
+
+const documentId = [...crypto.getRandomValues(new Uint32Array(2))].map((part) => part.toString(36)).join("");
+const BUSY_SELECTOR = '[aria-busy="true"], progress:not([value]), [role=progressbar]:not([aria-valuenow])';
+const BUSY_TEXT = /^\s*\p{L}[\p{L} ]{2,30}(…|\.\.\.)\s*$/u;
+const MOVING_PROPERTY = /transform|translate|scale|rotate|top|left|right|bottom|inset|margin|width|height/i;
+const STOP_WATCHING_AFTER_MS = 60_000;
+
+const pace = {
+  changes: 0,
+  additions: 0,
+  changedAt: 0,
+  painted: true,
+  askedAt: 0,
+  /** @type {Element[]} what has announced, since the last act, that more is to come */
+  announcers: [],
+  /** @type {WeakMap<Node, number>} when a script last restyled an element */
+  restyledAt: new WeakMap(),
+  /** @type {WeakSet<Node>} */
+  roots: new WeakSet(),
+};
+
+const changeWatcher = new MutationObserver(noteChanges);
+
+/** @param {MutationRecord[]} records */
+function noteChanges(records) {
+  const now = performance.now();
+  if (now - pace.askedAt > STOP_WATCHING_AFTER_MS) {
+    changeWatcher.disconnect();
+    pace.roots = new WeakSet();
+  }
+  let changed = false;
+  for (const { target, attributeName, addedNodes } of records) {
+    // Script-driven animations restyle on every frame and would never let the page rest.
+    if (attributeName === "style") {
+      const animated = now - (pace.restyledAt.get(target) ?? -Infinity) < 100;
+      pace.restyledAt.set(target, now);
+      if (animated) continue;
+    }
+    changed = true;
+    if (records.length < 200) noteAnnouncer(target, addedNodes);
+    if (addedNodes.length && [...addedNodes].some(isElement)) pace.additions++;
+  }
+  if (changed) {
+    pace.changes++;
+    unsettle();
+  }
+}
+
+/**
+ * @param {Node} target
+ * @param {NodeList} added
+ */
+function noteAnnouncer(target, added) {
+  for (const node of [target, ...[...added].slice(0, 5)]) {
+    const element = isElement(node) ? node : node.parentElement;
+    const inner = node !== target && element?.querySelector(BUSY_SELECTOR);
+    const announcer = inner || (element && announcesMore(element) ? element : null);
+    if (announcer && pace.announcers.length < 20) pace.announcers.push(announcer);
+  }
+}
+
+/** @param {Element} element */
+function announcesMore(element) {
+  if (matches(element, BUSY_SELECTOR)) return true;
+  const text = element.firstElementChild ? "" : (element.textContent ?? "");
+  // "Save as…" is a command; "Saving…" is a promise.
+  return BUSY_TEXT.test(text) && (/ing\b|wait/i.test(text) || !matches(element, `${CONTROL_SELECTOR}, li`));
+}
+
+/** Rest needs a frame to be drawn first, since pages do much of their work just before one. */
+function unsettle() {
+  pace.changedAt = performance.now();
+  if (!pace.painted) return;
+  pace.painted = false;
+  requestAnimationFrame(() => (pace.painted = true));
+}
+
+/** @param {Node} root */
+function watchRoot(root) {
+  if (pace.roots.has(root)) return;
+  pace.roots.add(root);
+  changeWatcher.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
+  watchFieldTypes(root);
+  root.addEventListener("scroll", unsettle, { capture: true, passive: true });
+}
+
+/**
+ * @param {Animation} animation
+ * @param {RegExp} properties
+ */
+function isPassing(animation, properties) {
+  const { effect } = animation;
+  if (animation.playState !== "running" || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return false;
+  if (effect.getComputedTiming().endTime === Infinity || animation.timeline !== document.timeline) return false;
+  return effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => !key.endsWith("Color") && properties.test(key)));
+}
+
+/** Whether something with words in it is still coming into view, or leaving it. */
+function isRevealing() {
+  return document.getAnimations().some((animation) => {
+    const { target } = /** @type {KeyframeEffect} */ (animation.effect);
+    return isPassing(animation, /opacity|visibility|height|translate|transform/i) && target?.firstElementChild && !matches(target, CONTROL_SELECTOR);
+  });
+}
+
+/**
+ * @param {{restart?: boolean, disarm?: boolean}} request
+ *   `restart` asks for a fresh frame before the page counts as at rest
+ */
+function pulse({ restart, disarm }) {
+  if (disarm) armed = null;
+  pace.askedAt = performance.now();
+  // Watching a large document while it is parsed would slow it down.
+  if (document.readyState !== "loading") watchRoot(document);
+  noteChanges(changeWatcher.takeRecords());
+  if (restart) unsettle();
+  pace.announcers = pace.announcers.filter((element) => element.checkVisibility() && announcesMore(element));
+  return {
+    document: documentId,
+    url: location.href,
+    origin: self.origin,
+    readiness: document.readyState,
+    elements: document.getElementsByTagName("*").length,
+    changes: pace.changes,
+    additions: pace.additions,
+    quietMs: performance.now() - pace.changedAt,
+    painted: pace.painted,
+    busy: pace.announcers.length > 0,
+    animating: document.getAnimations().some((animation) => isPassing(animation, MOVING_PROPERTY)),
+    revealing: isRevealing(),
+    choosing: chooser !== null,
+    tally,
+  };
+}

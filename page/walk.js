@@ -1,0 +1,337 @@
+// The one pass over the live page that turns it into items and text.
+
+const UNDRAWN_TAGS = setOf("datalist defs desc head link meta noscript script style template title");
+const OPAQUE_ROLES = setOf("audio canvas iframe img meter progressbar video");
+const MOST_NODES = 500_000;
+const LONGEST_CLICKABLE_NAME = 160;
+
+/**
+ * What an element inherits on the way down.
+ * @typedef {object} Scope
+ * @property {boolean} pointer the cursor is a hand already
+ * @property {boolean} delegated an ancestor takes the clicks of its rows and items
+ * @property {boolean} inert
+ * @property {boolean} inScroller
+ * @property {boolean} preformatted
+ * @property {boolean} mute text here is already part of a control's name
+ * @property {Clip} clip
+ */
+
+class Walk {
+  nodes = 0;
+  controls = 0;
+  /** Whether a credential can be read off the screen. */
+  showsCredential = false;
+  modal = topModal();
+  hoverRules = hoverRules();
+  /** @type {Set<Element | null>} */
+  hoverHosts = new Set();
+
+  /** @param {Element} root */
+  constructor(root) {
+    this.root = root;
+    /** @type {Piece[]} */
+    this.pieces = [];
+    this.visit(root, this.pieces, {
+      pointer: false,
+      delegated: false,
+      inert: isInert(root),
+      inScroller: root !== document.documentElement,
+      preformatted: false,
+      mute: false,
+      clip: "",
+    });
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Piece[]} out
+   * @param {Scope} outer
+   */
+  visit(element, out, outer) {
+    const tag = tagOf(element);
+    if (++this.nodes > MOST_NODES || UNDRAWN_TAGS.has(tag)) return;
+    if (tag === "br") return void out.push(outer.preformatted ? "\\n" : { block: element });
+    const style = getComputedStyle(element);
+    const display = style.display;
+    const plainlyDrawn = element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+    if (!plainlyDrawn && (display === "none" || this.isTransparent(element, style))) {
+      return this.visitUnseen(element, tag, out, outer);
+    }
+    const inline = display === "inline" || display === "contents";
+    const scope = this.scopeOf(element, tag, style, inline, outer);
+    if (!scope) return this.visitUnseen(element, tag, out, outer);
+    const seen = !scope.clip && (plainlyDrawn || style.visibility === "visible");
+    const edge = inline ? undefined : display.startsWith("inline") || display === "table-cell" ? " " : { block: element };
+    if (edge !== undefined) out.push(edge);
+    if (seen) {
+      this.visitSeen(element, tag, style, typeof edge !== "object", out, outer, scope);
+    } else {
+      this.visitUnseen(element, tag, out, outer);
+      // A descendant can be visible again, or escape the clip.
+      this.visitChildren(element, tag, style, out, scope, false);
+    }
+    if (edge !== undefined) out.push(edge);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   */
+  isTransparent(element, style) {
+    if (style.opacity !== "0" || element.getAnimations().some(({ playState }) => playState === "running")) return false;
+    // A transparent native control over a drawn one is how such controls are styled.
+    return !(matches(element, "select, input:is([type=checkbox], [type=radio], [type=file], [type=range])") && isDrawn(element));
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} tag
+   * @param {CSSStyleDeclaration} style
+   * @param {boolean} inline
+   * @param {Scope} outer
+   * @returns {Scope | null} null if nothing in it can be seen
+   */
+  scopeOf(element, tag, style, inline, outer) {
+    let { inert, inScroller, clip } = outer;
+    if (element === this.modal) inert = false;
+    else if (attribute(element, "inert") !== null) inert = true;
+    if (!inline && tag !== "html" && tag !== "body") {
+      const position = style.position;
+      if (position === "absolute" || position === "fixed") {
+        if (isPutAway(element, style, inScroller)) return null;
+        if (position === "fixed" || clip === "static") clip = "";
+      }
+      if (style.overflow !== "visible") {
+        inScroller = true;
+        const { width, height } = boxOf(element);
+        const shut = (width <= 1 && style.overflowX !== "visible") || (height <= 1 && style.overflowY !== "visible");
+        if (shut) clip = position === "static" ? "static" : "positioned";
+      }
+    }
+    const pointer = style.cursor === "pointer";
+    const preformatted = outer.preformatted || tag === "pre";
+    const same =
+      pointer === outer.pointer && inert === outer.inert && inScroller === outer.inScroller &&
+      clip === outer.clip && preformatted === outer.preformatted;
+    return same ? outer : { ...outer, pointer, inert, inScroller, clip, preformatted };
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} tag
+   * @param {Piece[]} out
+   * @param {Scope} scope
+   */
+  visitUnseen(element, tag, out, scope) {
+    if ((tag === "input" || tag === "select") && isWorkedByLabel(element)) {
+      this.add(itemOf(element, tag), out, scope);
+    } else if (this.hoverRules.length) {
+      this.hoverHosts.add(hoverHostOf(element, this.hoverRules));
+    }
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} tag
+   * @param {CSSStyleDeclaration} style
+   * @param {boolean} inline
+   * @param {Piece[]} out
+   * @param {Scope} outer
+   * @param {Scope} scope
+   */
+  visitSeen(element, tag, style, inline, out, outer, scope) {
+    const role = roleOf(element, tag);
+    if (isControlRole(role) || tag === "select") return this.visitControl(element, tag, role, style, inline, out, scope);
+    const labelling = tag === "label" && namesItsControl(/** @type {HTMLLabelElement} */ (element));
+    const looksClickable = !labelling && !outer.mute && ((scope.pointer && !outer.pointer) || this.invitesPointer(element, role, outer));
+    const listens = !labelling && !outer.mute && tag !== "html" && tag !== "body" && pointerListeners.has(element);
+    if (OPAQUE_ROLES.has(role) || tag === "svg") {
+      if (this.visitPicture(element, tag, role || "img", looksClickable || listens, out, scope)) return;
+    }
+
+    const delegates = (looksClickable || listens) && matches(element, "ul, ol, table, tbody, [role=list], [role=grid]");
+    const inner = labelling ? { ...scope, mute: true } : delegates ? { ...scope, delegated: true } : scope;
+    const start = out.length;
+    const controlsBefore = this.controls;
+    this.visitChildren(element, tag, style, out, inner, !inner.mute);
+
+    // A listener on something that holds controls is most likely there for them.
+    const alone = this.controls === controlsBefore;
+    const clickable = !delegates && (looksClickable || (listens && (alone || role === "row" || role === "listitem")));
+    const scrolls = scope.inScroller && !inline && tag !== "pre" && isScroller(element, style);
+    const hovers = this.hoverHosts.has(element);
+    const actionable = clickable || scrolls || hovers;
+    if (!actionable && (!role || OPAQUE_ROLES.has(role))) return;
+    const item = containerOf(element, tag, role, actionable);
+    if (!item) return;
+    item.pieces = out.splice(start);
+    item.inline = inline;
+    if (!role && !clickable) item.role = "generic";
+    if (scrolls) item.states += " [scrollable]";
+    if (hovers) item.states += " [hover]";
+    if (item.role === "clickable") nameClickable(item);
+    this.add(item, out, scope);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} role
+   * @param {Scope} outer
+   */
+  invitesPointer(element, role, outer) {
+    if (outer.delegated && (role === "row" || role === "listitem")) return true;
+    if (!Element.prototype.hasAttributes.call(element)) return false;
+    if (attribute(element, "onclick") !== null) return element !== document.body;
+    if (attribute(element, "draggable") === "true") return true;
+    const order = attribute(element, "tabindex");
+    if (order === null) return false;
+    return CELL_ROLES.has(role) || (!role && order !== "-1" && !element.querySelector(CONTROL_SELECTOR));
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} tag
+   * @param {string} role
+   * @param {CSSStyleDeclaration} style
+   * @param {boolean} inline
+   * @param {Piece[]} out
+   * @param {Scope} scope
+   */
+  visitControl(element, tag, role, style, inline, out, scope) {
+    if (role === "link" && style.fontSize === "0px" && !isDrawn(element)) return;
+    const item = itemOf(element, tag, role);
+    item.inline = inline;
+    if (element instanceof HTMLSelectElement) {
+      const value = optionsOf(element, element === this.root ? Infinity : MOST_OPTIONS);
+      item.pieces.push({ ...item, role: "options", name: "", states: "", value, pieces: [], actionable: false });
+    } else if (tag === "input" || tag === "textarea") {
+      this.showsCredential ||= item.states.includes("[hasValue]") && !isDrawnAsDots(element);
+    } else if (rootOf(element, tag) || (element.firstElementChild && element.querySelector(CONTROL_SELECTOR))) {
+      this.visitChildren(element, tag, style, item.pieces, { ...scope, mute: true, pointer: true }, false);
+    }
+    this.add(item, out, scope);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} tag
+   * @param {string} role
+   * @param {boolean} clickable
+   * @param {Piece[]} out
+   * @param {Scope} scope
+   * @returns {boolean} false if what it holds may still be worth reading
+   */
+  visitPicture(element, tag, role, clickable, out, scope) {
+    const item = itemOf(element, tag, role);
+    const drawing = tag === "svg" && element.querySelector("text, a, foreignObject, [role], [tabindex]") !== null;
+    item.actionable = (clickable && !drawing) || !["img", "meter", "progressbar"].includes(role);
+    if (item.actionable && !isDrawn(element)) return true;
+    if (item.actionable && role === "img" && !item.name) guess(item);
+    if (item.actionable || (!scope.mute && (item.name || role !== "img"))) this.add(item, out, scope);
+    if (element instanceof HTMLImageElement && element.useMap) {
+      const map = document.querySelector(`map[name="${CSS.escape(element.useMap.slice(1))}"]`);
+      for (const area of map?.querySelectorAll("area[href]") ?? []) this.add(itemOf(area), out, scope);
+    }
+    return !drawing;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} tag
+   * @param {CSSStyleDeclaration} style
+   * @param {Piece[]} out
+   * @param {Scope} scope
+   * @param {boolean} withText
+   */
+  visitChildren(element, tag, style, out, scope, withText) {
+    if (attribute(element, "hidden") === "until-found") return;
+    if (tag === "div" && style.contentVisibility === "hidden") return;
+    const root = rootOf(element, tag);
+    if (root) watchRoot(root);
+    /** @type {boolean | undefined} */
+    let legible;
+    forEachChild(element, tag, (child) => {
+      const type = nodeTypeOf(child);
+      if (type === Node.ELEMENT_NODE) return this.visit(/** @type {Element} */ (child), out, scope);
+      if (type !== Node.TEXT_NODE || !withText) return;
+      const text = /** @type {Text} */ (child).data;
+      if (/\S/.test(text) && !(legible ??= isLegible(style))) return;
+      out.push(scope.preformatted ? text.replaceAll("\n", "\\n") : text);
+    });
+  }
+
+  /**
+   * @param {Item} item
+   * @param {Piece[]} out
+   * @param {Scope} scope
+   */
+  add(item, out, scope) {
+    item.inert = scope.inert;
+    if (item.actionable) this.controls++;
+    out.push(item);
+  }
+}
+
+/** @param {CSSStyleDeclaration} style */
+function isLegible(style) {
+  return Number.parseFloat(style.fontSize) > 1 && !(Number.parseFloat(style.textIndent) <= -999);
+}
+
+/** @param {Element} element */
+function isInert(element) {
+  const modal = topModal();
+  for (const at of lineage(element)) {
+    if (attribute(at, "inert") !== null) return true;
+    if (at === modal) return false;
+  }
+  return modal !== null;
+}
+
+/**
+ * A hidden control whose label is what a person sees and clicks.
+ * @param {Element} control
+ */
+function isWorkedByLabel(control) {
+  const clickedThrough = matches(control, "[type=checkbox], [type=radio], [type=file]");
+  return (clickedThrough || control.checkVisibility({ visibilityProperty: true })) && visibleLabelOf(control) !== undefined;
+}
+
+/**
+ * Whether the label's text is going to show as its control's name anyway.
+ * @param {HTMLLabelElement} label
+ */
+function namesItsControl(label) {
+  const control = label.control;
+  if (!control || matches(control, "[aria-label], [aria-labelledby]")) return false;
+  return (label.textContent ?? "").length < LONGEST_LABEL && (control.checkVisibility() || isWorkedByLabel(control));
+}
+
+/**
+ * @param {Element} element
+ * @param {string} tag
+ * @param {string} role
+ * @param {boolean} actionable
+ * @returns {Item | null} null for a wrapper, which vanishes
+ */
+function containerOf(element, tag, role, actionable) {
+  const structural = role === "row" || role === "listitem" || CELL_ROLES.has(role);
+  if (structural && !actionable && !Element.prototype.hasAttributes.call(element)) {
+    return { element, role, name: "", states: "", value: "", pieces: [], actionable, inert: false, inline: false };
+  }
+  const item = itemOf(element, tag, role);
+  if (NAMEABLE_ROLES.has(role) && !item.name && !actionable) return null;
+  item.actionable = actionable || (item.name !== "" && !structural && role !== "heading");
+  return item;
+}
+
+/** @param {Item} item */
+function nameClickable(item) {
+  const simple = item.pieces.every((piece) => !isItem(piece) || (piece.role === "img" && !piece.actionable));
+  const text = simple ? flatten(item.pieces, []) : "";
+  if (!simple || text.length > LONGEST_CLICKABLE_NAME) return;
+  item.pieces = [];
+  if (item.name && text !== item.name) item.value = text;
+  item.name ||= text;
+  if (!item.name && isDrawn(item.element)) guess(item);
+}
