@@ -1,0 +1,20 @@
+// What an extension can add to the page script. It takes no orders from the page.
+
+if (!Object.hasOwn(globalThis, "__valetkeyGreet") && globalThis.__valetkey) {
+  const runtime = globalThis.__valetkey;
+  runtime.powers.closedRootOf = (host) => (host instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(host) : null);
+
+  const GREETING = "valetkey-frame:";
+  /** @type {(event: MessageEvent) => void} */
+  const claim = (event) => {
+    if (event.source !== parent || typeof event.data !== "string" || !event.data.startsWith(GREETING)) return;
+    event.stopImmediatePropagation();
+    chrome.runtime.sendMessage({ claim: event.data.slice(GREETING.length) });
+  };
+  addEventListener("message", claim, true);
+
+  globalThis.__valetkeyGreet = (permit, ref, token) => {
+    /** @type {HTMLIFrameElement} */ (runtime.node(permit, ref)).contentWindow?.postMessage(GREETING + token, "*");
+    return true;
+  };
+}

@@ -1,0 +1,63 @@
+// The page script as a content script. It goes only into the frames that an agent reads.
+
+import { randomToken } from "./link.js";
+
+const CLAIM_MS = 1000;
+
+/** @typedef {{tabId: number, frameId: number}} Frame */
+
+/**
+ * @param {Frame} frame
+ * @param {(...args: any[]) => unknown} func runs in the frame, and returns null without the script
+ * @param {unknown[]} args
+ */
+async function run({ tabId, frameId }, func, args) {
+  const target = { tabId, frameIds: [frameId] };
+  const attempt = async () => (await chrome.scripting.executeScript({ target, func, args, injectImmediately: true }))[0]?.result;
+  const result = await attempt();
+  if (result != null) return result;
+  await inject(target);
+  return attempt();
+}
+
+/** @param {chrome.scripting.InjectionTarget} target */
+export function inject(target) {
+  return chrome.scripting.executeScript({ target, files: ["page.js", "content.js"], injectImmediately: true });
+}
+
+/** @param {Frame & {message: string}} params */
+export async function call({ message, ...frame }) {
+  // Until the script is there, an element with that id answers to its name.
+  const func = (/** @type {string} */ text) => (Object.hasOwn(globalThis, "__valetkey") ? __valetkey?.call(text) : null);
+  return { answer: await run(frame, func, [message]) };
+}
+
+/** @type {Map<string, (sender: chrome.runtime.MessageSender) => void>} */
+const awaitedClaims = new Map();
+
+/**
+ * Chromium does not say which frame an `iframe` element holds, so the element is sent a token,
+ * and the frame that receives it claims it.
+ * @param {Frame & {permit: unknown, ref: number}} params
+ */
+export async function childFrame({ permit, ref, ...frame }) {
+  const { tabId } = frame;
+  const children = (await chrome.webNavigation.getAllFrames({ tabId }))?.filter(({ parentFrameId }) => parentFrameId === frame.frameId) ?? [];
+  const token = randomToken();
+  const claimed = new Promise((resolve, reject) => {
+    awaitedClaims.set(token, ({ tab, frameId }) => {
+      if (tab?.id === tabId && children.some((child) => child.frameId === frameId)) resolve({ frameId });
+    });
+    setTimeout(() => reject(new Error("the frame did not answer")), CLAIM_MS);
+  });
+  const post = () => run(frame, (...args) => globalThis.__valetkeyGreet?.(args[0], args[1], args[2]) ?? null, [permit, ref, token]);
+  // One frozen frame must not hold up its siblings, so each that is ready prompts a greeting.
+  for (const { frameId } of children) {
+    run({ tabId, frameId }, () => Object.hasOwn(globalThis, "__valetkeyGreet") || null, [])
+      .then(() => awaitedClaims.has(token) && post())
+      .catch(() => {});
+  }
+  return claimed.finally(() => awaitedClaims.delete(token));
+}
+
+chrome.runtime.onMessage.addListener((message, sender) => void awaitedClaims.get(message?.claim)?.(sender));
