@@ -1,0 +1,184 @@
+//! What a tool's handler is given: the way to a tab, under the call's ticket and clock.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until};
+
+use super::Agent;
+use crate::browsers::Browser;
+use crate::error::{Code, Error, Result, fail};
+use crate::guard::{Answer, Asker, Owner, Question, TabId, Ticket};
+use crate::policy::Address;
+use crate::reply::Reply;
+use crate::tab::{Setting, Tab, Visit};
+use crate::util::lock;
+
+const TIME_FOR_A_CALL: Duration = Duration::from_secs(24);
+const TIME_FOR_A_PERSON: Duration = Duration::from_secs(600);
+
+/// When a call has to have answered. It stands still while a person is being asked.
+pub struct Clock<'a> {
+    deadline: watch::Sender<Instant>,
+    asker: &'a dyn Asker,
+}
+
+impl<'a> Clock<'a> {
+    pub fn start(asker: &'a dyn Asker) -> Self {
+        Self { deadline: watch::Sender::new(Instant::now() + TIME_FOR_A_CALL), asker }
+    }
+
+    pub fn extend(&self, more: Duration) {
+        self.deadline.send_modify(|deadline| *deadline += more);
+    }
+
+    pub fn left(&self) -> Duration {
+        self.deadline.borrow().saturating_duration_since(Instant::now())
+    }
+
+    pub async fn expired(&self) {
+        let mut deadline = self.deadline.subscribe();
+        loop {
+            let at = *deadline.borrow_and_update();
+            tokio::select! {
+                () = sleep_until(at) => return,
+                _ = deadline.changed() => {}
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Asker for Clock<'_> {
+    async fn ask(&self, question: &Question) -> Answer {
+        let left = self.left();
+        self.extend(TIME_FOR_A_PERSON);
+        let answer = tokio::time::timeout(TIME_FOR_A_PERSON, self.asker.ask(question)).await;
+        self.deadline.send_replace(Instant::now() + left);
+        answer.unwrap_or(Answer::Decided(crate::guard::Decision::No))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TabChoice {
+    #[default]
+    Current,
+    /// The tab that the user is looking at.
+    Front,
+    Id(TabId),
+}
+
+impl TabChoice {
+    pub fn parse(text: &str) -> Option<Self> {
+        match text.trim() {
+            "front" => Some(Self::Front),
+            id => id.strip_prefix('t')?.parse().ok().map(|number| Self::Id(TabId(number))),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub agent: &'a Agent,
+    pub browser: &'a dyn Browser,
+    pub ticket: &'a Ticket<'a>,
+    pub clock: &'a Clock<'a>,
+    pub tab: TabChoice,
+    pub budget: usize,
+    pub brief: bool,
+    /// The tab whose refs the reply shows.
+    pub visited: &'a Mutex<Option<Arc<Tab>>>,
+}
+
+impl<'a> Call<'a> {
+    /// The call's tab, when its turn comes.
+    pub async fn tab(&self) -> Result<Visit<'a>> {
+        self.visit(self.chosen_tab().await?).await
+    }
+
+    /// Adds to an error what the agent needs to try again.
+    pub async fn explain(&self, error: Error) -> Error {
+        let visited = lock(self.visited).clone();
+        match visited.filter(|_| error.code == Code::StaleRef) {
+            Some(tab) => match self.visit(tab).await {
+                Ok(visit) => visit.explain_stale(error).await,
+                Err(_) => error,
+            },
+            None => error,
+        }
+    }
+
+    pub(super) async fn visit(&self, tab: Arc<Tab>) -> Result<Visit<'a>> {
+        *lock(self.visited) = Some(tab.clone());
+        let Self { browser, ticket, budget, brief, .. } = *self;
+        Visit::begin(tab, Setting { browser, roster: &self.agent.roster, ticket, budget, brief }).await
+    }
+
+    pub async fn chosen_tab(&self) -> Result<Arc<Tab>> {
+        let (current, follows_front) = {
+            let roster = lock(&self.agent.roster);
+            (roster.current(), roster.follows_front())
+        };
+        let reads_page_anew = follows_front && self.ticket.only_reads();
+        match (self.tab, current) {
+            (TabChoice::Id(id), _) => self.tab_by_id(id),
+            (_, Some(tab)) if self.browser.identity().launched => Ok(tab),
+            (_, None) if self.browser.identity().launched => self.open_tab().await,
+            // An act goes to the tab that was read, whichever the user has brought forward since.
+            (TabChoice::Current, Some(tab)) if !reads_page_anew => Ok(tab),
+            (TabChoice::Current, None) if !self.ticket.only_reads() => {
+                fail!(NoTab, "You have no tab yet. Open a page with browser_navigate, or name a tab with `tabId`.")
+            }
+            (_, current) => {
+                let front = self.front_tab().await?;
+                if current.is_none() || follows_front {
+                    lock(&self.agent.roster).follow(front.id);
+                }
+                Ok(front)
+            }
+        }
+    }
+
+    pub(super) fn tab_by_id(&self, id: TabId) -> Result<Arc<Tab>> {
+        let roster = lock(&self.agent.roster);
+        match roster.get(id) {
+            Some(tab) => Ok(tab),
+            None if roster.has_known(id) => fail!(TabClosed, "Tab {id} is closed. List the tabs with browser_tabs."),
+            None => fail!(NoTab, "There is no tab {id}. List the tabs with browser_tabs."),
+        }
+    }
+
+    /// Opens an address in the call's tab. A tab of the user's is used only if it is named.
+    pub async fn navigate(&self, address: Address) -> Result<Reply> {
+        let current = lock(&self.agent.roster).current().filter(|tab| tab.owner == Owner::Agent);
+        let visit = match (self.tab, current) {
+            (TabChoice::Current, None) => return self.navigate_new_tab(Some(address)).await,
+            (TabChoice::Current, Some(tab)) => match self.visit(tab).await {
+                Err(error) if error.code == Code::TabClosed => return self.navigate_new_tab(Some(address)).await,
+                visit => visit?,
+            },
+            _ => self.tab().await?,
+        };
+        visit.navigate(Some(address)).await
+    }
+
+    pub async fn navigate_new_tab(&self, address: Option<Address>) -> Result<Reply> {
+        if address.is_some() {
+            self.ticket.passage(address.clone(), None).await?;
+        }
+        let tab = self.open_tab().await?;
+        let opened = format!("Opened tab {}.", tab.id);
+        let Some(address) = address else { return Ok(Reply::says(opened)) };
+        let reply = self.visit(tab).await?.navigate(Some(address)).await.map_err(|error| error.prefixed(&opened))?;
+        Ok(Reply { said: format!("{opened} {}", reply.said), ..reply })
+    }
+
+    /// The next part of a reply that was cut.
+    pub fn continue_from(&self, cursor: &str) -> Result<Reply> {
+        let rest = self.agent.rest(cursor.trim())?;
+        *lock(self.visited) = rest.tab;
+        Ok(Reply::says("Continued, as the page was then.").with_page(rest.page))
+    }
+}

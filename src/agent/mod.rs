@@ -1,0 +1,133 @@
+//! One agent: its guard, its browser, its tabs, and the replies of its that were cut.
+
+mod call;
+mod tabs;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+pub use call::{Call, Clock, TabChoice};
+
+use crate::browsers::{Browser, Options, Route};
+use crate::config::{Config, DEFAULT_PORT};
+use crate::error::{Result, fail};
+use crate::guard::Guard;
+use crate::home::Home;
+use crate::outline::PageText;
+use crate::policy::Profile;
+use crate::tab::{Roster, Tab};
+use crate::util::lock;
+
+const TIME_TO_CONNECT: Duration = Duration::from_secs(22);
+const MOST_CURSORS: usize = 4;
+
+/// What a cut reply left out.
+#[derive(Clone)]
+pub struct Rest {
+    pub cursor: String,
+    pub page: PageText,
+    pub tab: Option<Arc<Tab>>,
+}
+
+pub struct Agent {
+    /// A broken config leaves no guard, and so no permit for anything.
+    guard: Result<Guard>,
+    route: Route,
+    browser: Mutex<Option<Arc<dyn Browser>>>,
+    connecting: tokio::sync::Mutex<()>,
+    roster: Mutex<Roster>,
+    /// Told with the next reply.
+    news: Mutex<Option<String>>,
+    rests: Mutex<VecDeque<Rest>>,
+}
+
+impl Agent {
+    pub fn new(home: &Home, config: Result<Config>, mut options: Options) -> Self {
+        if config.is_err() {
+            // Nothing is going to be allowed, so no port is taken from another server.
+            options.backend = crate::browsers::Backend::Isolated;
+        }
+        let route = Route::new(options, home, config.as_ref().map_or(DEFAULT_PORT, |config| config.port));
+        let (browser, connecting, roster, news, rests) = Default::default();
+        Self { guard: config.map(|config| Guard::new(home, config)), route, browser, connecting, roster, news, rests }
+    }
+
+    pub fn guard(&self) -> Result<&Guard> {
+        self.guard.as_ref().map_err(Clone::clone)
+    }
+
+    /// Connects on first use, and again after the browser has gone.
+    pub async fn browser(&self) -> Result<Arc<dyn Browser>> {
+        let _one_at_a_time = self.connecting.lock().await;
+        let known = lock(&self.browser).clone();
+        if let Some(browser) = known.as_ref().filter(|browser| browser.is_connected()) {
+            return Ok(browser.clone());
+        }
+        if let Some(gone) = &known {
+            gone.shut_down().await;
+        }
+        let connect = async {
+            let browser = self.route.connect().await?;
+            if known.is_some() {
+                let open = browser.tabs().await?;
+                lock(&self.roster).keep_only(&open);
+            }
+            Ok(browser)
+        };
+        let Ok(browser): std::result::Result<Result<_>, _> = timeout(TIME_TO_CONNECT, connect).await else {
+            fail!(
+                Timeout,
+                "The browser did not answer in {} s. If it shows a prompt, the user has to allow the connection.",
+                TIME_TO_CONNECT.as_secs()
+            );
+        };
+        let browser = browser?;
+        let identity = browser.identity();
+        let logins = match (identity.profile, identity.launched) {
+            (Profile::Throwaway, _) => "without the user's logins",
+            (Profile::WithLogins, true) => "with the logins of its --profile",
+            (Profile::WithLogins, false) => "with the user's logins",
+        };
+        let opening = if known.is_some() { "The browser was lost; now using" } else { "Using" };
+        *lock(&self.news) = Some(format!("{opening} {}, {logins}.", identity.name));
+        *lock(&self.browser) = Some(browser.clone());
+        Ok(browser)
+    }
+
+    pub fn take_news(&self) -> Option<String> {
+        lock(&self.news).take()
+    }
+
+    pub fn keep_rest(&self, rest: Rest) {
+        let mut rests = lock(&self.rests);
+        rests.push_front(rest);
+        rests.truncate(MOST_CURSORS);
+    }
+
+    /// Keeps lines that a reply leaves out of its own accord, and returns their cursor.
+    fn put_aside(&self, page: PageText) -> String {
+        let cursor = crate::reply::new_cursor();
+        self.keep_rest(Rest { cursor: cursor.clone(), page, tab: None });
+        cursor
+    }
+
+    fn rest(&self, cursor: &str) -> Result<Rest> {
+        match lock(&self.rests).iter().find(|rest| rest.cursor == cursor) {
+            Some(rest) => Ok(rest.clone()),
+            None => fail!(
+                BadArgument,
+                "That `cursor` is unknown; only the last {MOST_CURSORS} are kept. Read the page again."
+            ),
+        }
+    }
+
+    pub async fn shut_down(&self) {
+        let browser = lock(&self.browser).take();
+        if let Some(browser) = browser {
+            browser.shut_down().await;
+        }
+    }
+}

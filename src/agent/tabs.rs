@@ -1,0 +1,129 @@
+//! Listing, opening, choosing and closing tabs.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::{Call, TabChoice};
+use crate::browsers::TabInfo;
+use crate::error::{Result, fail};
+use crate::guard::Owner;
+use crate::outline::{Line, PageText};
+use crate::reply::Reply;
+use crate::tab::{Tab, View};
+use crate::util::{count, lock, shorten};
+
+const MOST_ROWS: usize = 50;
+
+impl Call<'_> {
+    async fn all_tabs(&self) -> Result<Vec<(Arc<Tab>, TabInfo)>> {
+        let open = self.browser.tabs().await?;
+        Ok(lock(&self.agent.roster)
+            .reconcile(open, self.browser.identity().launched, &|owner, url| self.is_listed(owner, url)))
+    }
+
+    /// The agent's own tab is listed wherever it has ended up, so that it can be closed.
+    fn is_listed(&self, owner: Owner, url: &str) -> bool {
+        owner == Owner::Agent || self.ticket.listing(owner, url).is_some()
+    }
+
+    pub(super) async fn front_tab(&self) -> Result<Arc<Tab>> {
+        match self.all_tabs().await?.into_iter().find(|(_, info)| info.in_front) {
+            Some((tab, _)) => Ok(tab),
+            None => fail!(
+                NoTab,
+                "No tab that the policy lets you see is in front. Open a page with browser_navigate, or list the tabs."
+            ),
+        }
+    }
+
+    pub(super) async fn open_tab(&self) -> Result<Arc<Tab>> {
+        let key = self.browser.open().await?;
+        let mut roster = lock(&self.agent.roster);
+        let tab = roster.enrol(&key, Owner::Agent);
+        roster.select(tab.id);
+        Ok(tab)
+    }
+
+    pub async fn list_tabs(&self) -> Result<Reply> {
+        let tabs = self.all_tabs().await?;
+        let current = {
+            let mut roster = lock(&self.agent.roster);
+            roster.listed = tabs.iter().map(|(tab, _)| tab.id).collect();
+            roster.current().map(|tab| tab.id)
+        };
+        let row = |(index, (tab, info)): (usize, &(Arc<Tab>, TabInfo))| {
+            let page = match self.ticket.listing(tab.owner, &info.url) {
+                Some((address, verdict)) if verdict.private => format!("[private]({})", address.host()),
+                Some(_) => format!("[{}]({})", shorten(&info.title, 100).replace(']', "\\]"), shorten(&info.url, 300)),
+                None => "[withheld by policy]()".to_owned(),
+            };
+            let in_front = info.in_front && !self.browser.identity().launched;
+            let marks =
+                [(tab.owner == Owner::User, "user's"), (in_front, "in front"), (current == Some(tab.id), "current")];
+            let marks: Vec<_> = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
+            let marks = if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) };
+            Line::plain(format!("- {index}: {page} id={}{marks}", tab.id))
+        };
+        let mut reply = Reply::says(format!("{}.", count(tabs.len(), "tab")));
+        let mut lines: Vec<Line> = tabs.iter().enumerate().map(row).collect();
+        if lines.len() > MOST_ROWS {
+            let cursor = self.agent.put_aside(PageText::new("tabs", lines.split_off(MOST_ROWS)));
+            reply.add(&format!("These are the first {MOST_ROWS}; browser_snapshot with cursor \"{cursor}\" goes on."));
+        }
+        Ok(reply.with_page(PageText::new("tabs", lines)))
+    }
+
+    /// The same call, aimed at a row of the last list.
+    pub async fn at_index(&self, index: Option<usize>) -> Result<Self> {
+        let Some(index) = index else { return Ok(*self) };
+        if lock(&self.agent.roster).listed.len() <= index {
+            self.list_tabs().await?;
+        }
+        match lock(&self.agent.roster).listed.get(index) {
+            Some(id) => Ok(Self { tab: TabChoice::Id(*id), ..*self }),
+            None => fail!(NoTab, "The list of tabs has no row {index}. List the tabs again."),
+        }
+    }
+
+    pub async fn select_tab(&self) -> Result<Reply> {
+        let tab = self.chosen_tab().await?;
+        let visit = self.visit(tab.clone()).await?;
+        let looked = async {
+            visit.wait_until_loaded().await?;
+            visit.snapshot(None, View::default()).await
+        };
+        let looked = looked.await;
+        if tab.owner == Owner::User && looked.is_err() {
+            return looked;
+        }
+        lock(&self.agent.roster).select(tab.id);
+        let selected = format!("Tab {} is now current.", tab.id);
+        let reply = looked.map_err(|error| error.prefixed(&selected))?;
+        Ok(Reply { said: reply.said.replacen(&format!("Tab {}.", tab.id), &selected, 1), ..reply })
+    }
+
+    /// Does not wait for the tab's turn: a stuck call must not keep it open.
+    pub async fn close_tab(&self) -> Result<Reply> {
+        let current = lock(&self.agent.roster).current().filter(|tab| tab.owner == Owner::Agent);
+        let tab = match (self.tab, current) {
+            (TabChoice::Current, Some(tab)) => tab,
+            (TabChoice::Current, None) => return Ok(Reply::says("You have no current tab to close.")),
+            _ => self.chosen_tab().await?,
+        };
+        if tab.owner == Owner::User {
+            self.visit(tab.clone()).await?.take_over("close the tab").await?;
+        }
+        let is_open = async || self.browser.tabs().await.map(|open| open.iter().any(|info| info.key == tab.key));
+        if is_open().await? {
+            self.ticket.note_underway();
+            self.browser.close(&tab.key).await?;
+        }
+        while is_open().await? {
+            sleep(Duration::from_millis(10)).await;
+        }
+        let next = lock(&self.agent.roster).remove(tab.id).map(|current| format!(" The current tab is {current}."));
+        Ok(Reply::says(format!("Closed tab {}.{}", tab.id, next.unwrap_or_default())))
+    }
+}

@@ -1,0 +1,143 @@
+//! What a route has heard of a tab, for the layers above to wait on.
+
+use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::time::Instant;
+
+use super::TabKey;
+
+const MOST_CONSOLE_MESSAGES: usize = 1000;
+
+#[derive(Default)]
+pub struct Activity {
+    pub url: String,
+    pub navigation: Option<Navigation>,
+    /// Counts the navigations that have arrived, within a document too.
+    pub arrivals: u64,
+    /// Why the last navigation did not arrive.
+    pub failure: Option<String>,
+    pub shows_error_page: bool,
+    pub status: Option<u64>,
+    pub requests: HashMap<String, Request>,
+    pub last_request_ended: Option<Instant>,
+    pub dialog: Option<Dialog>,
+    /// When the page last asked for a window that has not shown up yet.
+    pub opening: Option<Instant>,
+    pub opened: Vec<TabKey>,
+    pub downloads: Vec<Download>,
+    pub console: VecDeque<ConsoleMessage>,
+    pub fate: Option<Fate>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Navigation {
+    pub since: Instant,
+    /// A navigation that was only asked for may still be called off without a word.
+    pub started: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub began: Instant,
+    pub answered: Option<Instant>,
+}
+
+#[derive(Clone)]
+pub struct Dialog {
+    /// `alert`, `confirm`, `prompt` or `beforeunload`.
+    pub kind: &'static str,
+    pub url: String,
+    pub message: String,
+    pub default_text: String,
+}
+
+#[derive(Clone)]
+pub struct Download {
+    /// What the route's later events call it.
+    pub key: String,
+    pub name: String,
+    pub state: DownloadState,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum DownloadState {
+    Running,
+    Saved(PathBuf),
+    Failed,
+}
+
+/// From the gravest down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ConsoleLevel {
+    Error,
+    Warning,
+    #[default]
+    Info,
+    Debug,
+}
+
+#[derive(Clone)]
+pub struct ConsoleMessage {
+    pub level: ConsoleLevel,
+    pub text: String,
+    /// The tab's URL and the frame's at the time, by which the policy filters it.
+    pub urls: [String; 2],
+    pub is_from_earlier_page: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Closed,
+    Crashed,
+    Disconnected,
+}
+
+impl Activity {
+    pub(super) fn at(url: &str) -> Self {
+        Self { url: url.to_owned(), ..Self::default() }
+    }
+
+    pub(super) fn leave(&mut self, started: bool) {
+        let started = started || self.navigation.is_some_and(|navigation| navigation.started);
+        self.navigation = Some(Navigation { since: Instant::now(), started });
+        self.failure = None;
+    }
+
+    pub(super) fn arrive(&mut self, url: &str, is_error_page: bool) {
+        self.move_within_document(url);
+        self.navigation = None;
+        self.shows_error_page = is_error_page;
+        self.fate = self.fate.filter(|fate| *fate != Fate::Crashed);
+        self.dialog = None;
+        self.requests.clear();
+        self.console.iter_mut().for_each(|message| message.is_from_earlier_page = true);
+    }
+
+    pub(super) fn move_within_document(&mut self, url: &str) {
+        url.clone_into(&mut self.url);
+        self.arrivals += 1;
+    }
+
+    pub(super) fn note_opened(&mut self, tab: TabKey) {
+        self.opening = None;
+        self.opened.push(tab);
+    }
+
+    pub(super) fn log(&mut self, level: ConsoleLevel, text: String, frame_url: String) {
+        if self.console.len() == MOST_CONSOLE_MESSAGES {
+            self.console.pop_front();
+        }
+        let urls = [self.url.clone(), frame_url];
+        self.console.push_back(ConsoleMessage { level, text, urls, is_from_earlier_page: false });
+    }
+
+    /// Returns whether the download was one of this tab's.
+    pub(super) fn end_download(&mut self, key: &str, path: Option<PathBuf>) -> bool {
+        let running = self.downloads.iter_mut().find(|it| it.key == key && it.state == DownloadState::Running);
+        running.map(|download| download.state = path.map_or(DownloadState::Failed, DownloadState::Saved)).is_some()
+    }
+}

@@ -1,0 +1,97 @@
+//! Reaching a Chromium that is already running with remote debugging on.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+use tokio_tungstenite::connect_async_with_config;
+use url::Url;
+
+use super::Options;
+use crate::error::{Code, Error, Result, fail};
+use crate::home::Home;
+use crate::wire::Connection;
+
+const LINUX_PROFILES: [&str; 4] = ["google-chrome", "chromium", "microsoft-edge", "BraveSoftware/Brave-Browser"];
+const MAC_PROFILES: [&str; 4] = ["Google/Chrome", "Chromium", "Microsoft Edge", "BraveSoftware/Brave-Browser"];
+const LARGEST_ANSWER: u64 = 1 << 16;
+
+pub async fn attach(options: &Options, home: &Home) -> Result<Arc<Connection>> {
+    let sockets = match &options.cdp_endpoint {
+        Some(endpoint) => vec![socket_of_endpoint(endpoint, options, home).await?],
+        None => announced_sockets(options, home),
+    };
+    let mut why = "no profile has a DevToolsActivePort file".to_owned();
+    for socket in sockets {
+        match connect_async_with_config(&socket, Some(Connection::socket_config()), true).await {
+            Ok((socket, _)) => return Ok(Connection::over_socket(socket)),
+            Err(cause) => why = cause.to_string(),
+        }
+    }
+    Err(unreachable_browser(&why))
+}
+
+fn unreachable_browser(why: &str) -> Error {
+    let advice = "The user can open it and turn on chrome://inspect/#remote-debugging, or pass --cdp-endpoint.";
+    Error::new(Code::BrowserNotFound, format!("No running Chromium could be reached: {why}. {advice}"))
+}
+
+/// A browser with remote debugging on writes its port and path into its profile.
+fn announced_sockets(options: &Options, home: &Home) -> Vec<String> {
+    let (base, names) = if cfg!(target_os = "macos") {
+        ("Library/Application Support", MAC_PROFILES)
+    } else {
+        (".config", LINUX_PROFILES)
+    };
+    let usual = || names.iter().map(|name| home.user.join(base).join(name)).collect();
+    let profiles: Vec<PathBuf> = options.profile.clone().map_or_else(usual, |profile| vec![profile]);
+    let socket_in = |profile: &Path| {
+        let text = std::fs::read_to_string(profile.join("DevToolsActivePort")).ok()?;
+        let (port, path) = text.split_once('\n')?;
+        Some(format!("ws://127.0.0.1:{}/{}", port.trim().parse::<u16>().ok()?, path.trim().trim_start_matches('/')))
+    };
+    profiles.iter().filter_map(|profile| socket_in(profile)).collect()
+}
+
+async fn socket_of_endpoint(endpoint: &str, options: &Options, home: &Home) -> Result<String> {
+    let url = Url::parse(&if endpoint.contains("://") { endpoint.to_owned() } else { format!("http://{endpoint}") });
+    let Some(url) = url.ok().filter(|url| matches!(url.scheme(), "http" | "ws")) else {
+        fail!(BadArgument, "--cdp-endpoint takes an http:// or ws:// URL, such as http://127.0.0.1:9222.");
+    };
+    if url.scheme() == "ws" {
+        return Ok(url.into());
+    }
+    let port = url.port().unwrap_or(80);
+    let version = version_of(&format!("{}:{port}", url.host_str().unwrap_or_default()))
+        .await
+        .map_err(|cause| unreachable_browser(&cause.to_string()))?;
+    // The endpoint that chrome://inspect opens does not answer this, but its profile names it.
+    let announced = || {
+        announced_sockets(options, home)
+            .into_iter()
+            .find(|socket| socket.starts_with(&format!("ws://127.0.0.1:{port}/")))
+    };
+    let named = version["webSocketDebuggerUrl"].as_str().map(str::to_owned);
+    named.or_else(announced).ok_or_else(|| unreachable_browser("what listens there is no DevTools endpoint"))
+}
+
+async fn version_of(authority: &str) -> std::io::Result<Value> {
+    let mut stream = TcpStream::connect(authority).await?;
+    stream.write_all(format!("GET /json/version HTTP/1.1\r\nHost: {authority}\r\n\r\n").as_bytes()).await?;
+    // Chromium keeps the connection open, so the body is read by its stated length.
+    let mut answer = BufReader::new(stream.take(LARGEST_ANSWER));
+    let (mut length, mut line) = (0, String::new());
+    while answer.read_line(&mut line).await? > "\r\n".len() {
+        length = line
+            .to_ascii_lowercase()
+            .strip_prefix("content-length:")
+            .and_then(|value| value.trim().parse().ok())
+            .unwrap_or(length);
+        line.clear();
+    }
+    let mut body = Vec::new();
+    answer.take(length).read_to_end(&mut body).await?;
+    Ok(serde_json::from_slice(&body).unwrap_or_default())
+}

@@ -1,0 +1,209 @@
+//! The protocol's events, folded into the tab's [`Activity`].
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::worlds::{WORLD_NAME, World};
+use super::{ScriptHost, Target, console, text_of};
+use crate::bridge::EXTENSION_ORIGIN;
+use crate::browsers::activity::Request;
+use crate::browsers::{Activity, Dialog, Download, DownloadState, Fate};
+use crate::util::lock;
+use crate::wire::Listener;
+
+/// The requests that a page may be waiting on before it shows the result of an act.
+const AWAITED_REQUESTS: [&str; 5] = ["Document", "Fetch", "Script", "Stylesheet", "XHR"];
+
+impl Listener for Target {
+    fn on_event(self: Arc<Self>, session: &str, method: &str, params: &Value) {
+        match method {
+            "Target.attachedToTarget" => {
+                let (child, info) = (text_of(&params["sessionId"]), &params["targetInfo"]);
+                let mut state = lock(&self.state);
+                state.frame_sessions.insert(text_of(&info["targetId"]).to_owned(), child.to_owned());
+                state.frame_urls.insert(text_of(&info["targetId"]).to_owned(), text_of(&info["url"]).to_owned());
+                self.prepare(child);
+            }
+            "Target.detachedFromTarget" => {
+                let child = text_of(&params["sessionId"]);
+                self.forget_worlds(child, None);
+                lock(&self.state).frame_sessions.retain(|_, session| session != child);
+                self.connection.end_session(child);
+            }
+            "Runtime.executionContextCreated" => self.note_world(session, &params["context"]),
+            "Runtime.executionContextDestroyed" => self.forget_worlds(session, params["executionContextId"].as_i64()),
+            "Runtime.executionContextsCleared" => self.forget_worlds(session, None),
+            "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded" => {
+                self.note_console(session, method, params)
+            }
+            "Input.dragIntercepted" => lock(&self.state).drag = Some(params["data"].clone()),
+            "Page.fileChooserOpened" => self.note_chooser(params),
+            "Inspector.targetCrashed" if session == self.session => {
+                self.forget_worlds(session, None);
+                self.activity.send_modify(|activity| activity.fate = Some(Fate::Crashed));
+            }
+            _ => {
+                self.note_frame_url(method, params);
+                self.activity.send_if_modified(|activity| {
+                    self.fold_network(activity, method, params) || self.fold_page(activity, method, params)
+                });
+            }
+        }
+    }
+
+    fn on_disconnect(&self) {
+        self.activity.send_modify(|activity| activity.fate = Some(Fate::Disconnected));
+    }
+}
+
+impl Target {
+    fn note_world(&self, session: &str, context: &Value) {
+        let (frame, id) = (text_of(&context["auxData"]["frameId"]), context["id"].as_i64().unwrap_or_default());
+        let ours = match self.host {
+            ScriptHost::Debugger => {
+                context["name"] == WORLD_NAME && !text_of(&context["origin"]).contains("-extension:")
+            }
+            ScriptHost::Extension => context["origin"] == EXTENSION_ORIGIN,
+        };
+        let mut state = lock(&self.state);
+        if context["auxData"]["isDefault"] == true {
+            // A frame without an address of its own is judged by the origin that it inherits.
+            let url = state.frame_urls.get(frame).filter(|url| url.starts_with("http")).cloned();
+            let url = url.unwrap_or_else(|| text_of(&context["origin"]).to_owned());
+            state.page_worlds.insert((session.to_owned(), id), url);
+        } else if ours {
+            let unique_id = text_of(&context["uniqueId"]).to_owned();
+            state
+                .worlds
+                .insert(frame.to_owned(), World { session: session.to_owned(), id, unique_id, ..World::default() });
+        }
+    }
+
+    /// One context of a session, or all.
+    fn forget_worlds(&self, session: &str, context: Option<i64>) {
+        let gone = |owner: &str, id: i64| owner == session && context.is_none_or(|context| context == id);
+        let mut state = lock(&self.state);
+        state.worlds.retain(|_, world| !gone(&world.session, world.id));
+        state.page_worlds.retain(|(owner, id), _| !gone(owner, *id));
+    }
+
+    fn note_frame_url(&self, method: &str, params: &Value) {
+        let urls = &mut lock(&self.state).frame_urls;
+        match method {
+            "Page.frameNavigated" => {
+                urls.insert(text_of(&params["frame"]["id"]).to_owned(), text_of(&params["frame"]["url"]).to_owned())
+            }
+            "Page.frameDetached" if params["reason"] != "swap" => urls.remove(text_of(&params["frameId"])),
+            _ => None,
+        };
+    }
+
+    fn note_console(&self, session: &str, method: &str, params: &Value) {
+        let (level, text, context) = console::read(method, params);
+        let url = match context {
+            Some(id) => lock(&self.state).page_worlds.get(&(session.to_owned(), id)).cloned(),
+            None => params["entry"]["url"].as_str().map(str::to_owned),
+        };
+        // What is logged in other worlds belongs to extensions. Nobody waits on the console.
+        self.activity.send_if_modified(|activity| {
+            url.into_iter().for_each(|url| activity.log(level, text.clone(), url));
+            false
+        });
+    }
+
+    fn note_chooser(self: Arc<Self>, params: &Value) {
+        let frame = text_of(&params["frameId"]).to_owned();
+        let (Some(world), Some(node)) =
+            (lock(&self.state).worlds.get(&frame).cloned(), params["backendNodeId"].as_i64())
+        else {
+            return;
+        };
+        // Handing the input over counts as a request, so that the act does not end before it.
+        let key = format!("chooser {node}");
+        self.activity.send_modify(|activity| {
+            _ = activity.requests.insert(key.clone(), Request { began: Instant::now(), answered: None })
+        });
+        tokio::spawn(async move {
+            self.hand_over(&world, node, "awaitFiles").await.ok();
+            self.activity.send_modify(|activity| {
+                activity.requests.remove(&key);
+                activity.last_request_ended = Some(Instant::now());
+            });
+        });
+    }
+
+    fn fold_network(&self, activity: &mut Activity, method: &str, params: &Value) -> bool {
+        let id = text_of(&params["requestId"]);
+        let is_main_document = params["type"] == "Document" && params["frameId"] == self.main_frame;
+        match method {
+            "Network.requestWillBeSent" if is_main_document => activity.status = None,
+            "Network.requestWillBeSent" if AWAITED_REQUESTS.contains(&text_of(&params["type"])) => {
+                activity.requests.insert(id.to_owned(), Request { began: Instant::now(), answered: None });
+            }
+            "Network.responseReceived" if is_main_document => activity.status = params["response"]["status"].as_u64(),
+            "Network.responseReceived" => {
+                activity.requests.get_mut(id).into_iter().for_each(|request| request.answered = Some(Instant::now()))
+            }
+            "Network.loadingFinished" | "Network.loadingFailed" if activity.requests.remove(id).is_some() => {
+                activity.last_request_ended = Some(Instant::now());
+            }
+            "Network.loadingFailed" if params["type"] == "Document" && activity.navigation.is_some() => {
+                activity.failure = Some(text_of(&params["errorText"]).to_owned());
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn fold_page(&self, activity: &mut Activity, method: &str, params: &Value) -> bool {
+        let is_main = params["frameId"] == self.main_frame;
+        match method {
+            "Page.frameRequestedNavigation" if is_main && params["disposition"] == "currentTab" => {
+                activity.leave(false)
+            }
+            "Page.frameRequestedNavigation" if params["disposition"] != "currentTab" => {
+                activity.opening = Some(Instant::now())
+            }
+            "Page.frameStartedNavigating" if is_main => {
+                activity.leave(!text_of(&params["navigationType"]).contains("ameDocument"))
+            }
+            "Page.frameNavigated"
+                if params["frame"]["parentId"].is_null() && params["frame"]["id"] == self.main_frame =>
+            {
+                let frame = &params["frame"];
+                let url = format!("{}{}", text_of(&frame["url"]), text_of(&frame["urlFragment"]));
+                activity.arrive(frame["unreachableUrl"].as_str().unwrap_or(&url), frame["unreachableUrl"].is_string());
+            }
+            "Page.navigatedWithinDocument" if is_main => {
+                activity.move_within_document(text_of(&params["url"]));
+                activity.navigation = activity.navigation.filter(|navigation| navigation.started);
+            }
+            // A navigation that ends without arriving: a download, no content, or called off.
+            "Page.frameStoppedLoading" if is_main => {
+                activity.navigation = activity.navigation.filter(|navigation| !navigation.started)
+            }
+            "Page.loadEventFired" | "Page.domContentEventFired" => {}
+            "Page.windowOpen" => activity.opening = Some(Instant::now()),
+            "Page.javascriptDialogOpening" => {
+                let [url, message, default_text] =
+                    ["url", "message", "defaultPrompt"].map(|key| text_of(&params[key]).to_owned());
+                let kind = ["confirm", "prompt", "beforeunload"]
+                    .into_iter()
+                    .find(|kind| params["type"] == *kind)
+                    .unwrap_or("alert");
+                activity.dialog = Some(Dialog { kind, url, message, default_text });
+            }
+            "Page.javascriptDialogClosed" => activity.dialog = None,
+            "Page.downloadWillBegin" => {
+                let key = text_of(&params[if self.host == ScriptHost::Extension { "url" } else { "guid" }]).to_owned();
+                let name = text_of(&params["suggestedFilename"]).to_owned();
+                activity.downloads.push(Download { key, name, state: DownloadState::Running });
+                activity.navigation = activity.navigation.filter(|_| !is_main);
+            }
+            _ => return false,
+        }
+        true
+    }
+}

@@ -1,0 +1,87 @@
+//! Native input, which pages see as trusted.
+
+use futures_util::future::try_join_all;
+use serde_json::{Value, json};
+
+use super::Target;
+use crate::browsers::input::Mouse;
+use crate::browsers::keys::Key;
+use crate::browsers::{Button, Input, Modifiers};
+use crate::error::Result;
+use crate::util::lock;
+
+type Command = (&'static str, Value);
+
+impl Target {
+    /// All are sent before any is awaited: a move alone is held back until the next frame.
+    pub(super) async fn dispatch(&self, inputs: &[Input]) -> Result<()> {
+        let commands: Vec<Command> = inputs.iter().flat_map(|input| self.commands_for(input)).collect();
+        try_join_all(commands.into_iter().map(|(method, params)| self.send(method, params))).await.map(drop)
+    }
+
+    fn commands_for(&self, input: &Input) -> Vec<Command> {
+        let drag = &mut lock(&self.state).drag;
+        let dragged = |kind: &str, mouse: &Mouse, data: &Value| {
+            ("Input.dispatchDragEvent", json!({"type": kind, "x": mouse.at.x, "y": mouse.at.y, "data": data}))
+        };
+        // A native drag would follow the real pointer, so it is caught and played by hand.
+        let intercept = |enabled: bool| ("Input.setInterceptDrags", json!({"enabled": enabled}));
+        match (input, drag.as_ref()) {
+            (Input::Move(mouse), Some(data)) if !input.is_hover() => {
+                vec![dragged("dragEnter", mouse, data), dragged("dragOver", mouse, data)]
+            }
+            (Input::Move(mouse), _) if !input.is_hover() => vec![intercept(true), mouse_event("mouseMoved", mouse)],
+            (Input::Move(mouse), _) => vec![mouse_event("mouseMoved", mouse)],
+            (Input::Down(mouse), _) => {
+                *drag = None;
+                vec![mouse_event("mousePressed", mouse)]
+            }
+            (Input::Up(mouse), Some(data)) => vec![dragged("drop", mouse, data), intercept(false)],
+            (Input::Up(mouse), None) => vec![mouse_event("mouseReleased", mouse), intercept(false)],
+            (Input::KeyDown { key, modifiers }, _) => {
+                vec![key_event(if key.text.is_empty() { "rawKeyDown" } else { "keyDown" }, key, *modifiers)]
+            }
+            (Input::KeyUp { key, modifiers }, _) => vec![key_event("keyUp", key, *modifiers)],
+            (Input::Text { text }, _) => vec![("Input.insertText", json!({"text": text}))],
+        }
+    }
+}
+
+fn bits(Modifiers { alt, control, meta, shift }: Modifiers) -> u8 {
+    u8::from(alt) | u8::from(control) << 1 | u8::from(meta) << 2 | u8::from(shift) << 3
+}
+
+fn mouse_event(kind: &str, mouse: &Mouse) -> Command {
+    let held = match mouse.button.filter(|_| kind != "mouseReleased") {
+        None => 0,
+        Some(Button::Left) => 1,
+        Some(Button::Right) => 2,
+        Some(Button::Middle) => 4,
+    };
+    let params = json!({
+        "type": kind, "x": mouse.at.x, "y": mouse.at.y, "modifiers": bits(mouse.modifiers), "buttons": held,
+        "button": mouse.button.map_or(json!("none"), |button| json!(button)),
+        "clickCount": if kind == "mouseMoved" { 0 } else { mouse.count },
+        "force": if held == 0 { 0.0 } else { 0.5 },
+    });
+    ("Input.dispatchMouseEvent", params)
+}
+
+fn key_event(kind: &str, key: &Key, modifiers: Modifiers) -> Command {
+    let mut params = json!({"type": kind, "key": key.key, "code": key.code, "windowsVirtualKeyCode": key.key_code, "modifiers": bits(modifiers)});
+    if kind == "keyDown" {
+        params["text"] = key.text.as_str().into();
+    }
+    // On macOS the system turns these shortcuts into editing commands, and it is not in the path.
+    if cfg!(target_os = "macos") && kind == "rawKeyDown" && modifiers.meta {
+        let commands = [
+            ("KeyA", "selectAll"),
+            ("KeyC", "copy"),
+            ("KeyX", "cut"),
+            ("KeyZ", if modifiers.shift { "redo" } else { "undo" }),
+        ];
+        params["commands"] =
+            commands.iter().filter(|(code, _)| *code == key.code).map(|(_, command)| *command).collect();
+    }
+    ("Input.dispatchKeyEvent", params)
+}

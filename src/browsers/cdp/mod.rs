@@ -1,0 +1,292 @@
+//! One tab over the DevTools protocol, whether by pipe, by socket or relayed by the extension.
+
+mod console;
+mod events;
+mod input;
+mod reveal;
+mod worlds;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::script::{page_script, permitted_message, pulse_message};
+use super::{Activity, Evaluation, FrameKey, Input, Page, Region};
+use crate::error::{Code, Result};
+use crate::guard::{Access, Owner, Passage, Permit};
+use crate::outline::Ref;
+use crate::util::lock;
+use crate::wire::Connection;
+use worlds::{WORLD_NAME, World};
+
+/// Who puts the page script into a frame.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ScriptHost {
+    Debugger,
+    Extension,
+}
+
+#[derive(Default)]
+struct State {
+    /// Where the page script runs, by frame.
+    worlds: HashMap<String, World>,
+    /// The URL of each of the pages' own worlds, by session and context.
+    page_worlds: HashMap<(String, i64), String>,
+    frame_urls: HashMap<String, String>,
+    frame_sessions: HashMap<String, String>,
+    /// What a native drag carries, while it lasts.
+    drag: Option<Value>,
+}
+
+pub struct Target {
+    connection: Arc<Connection>,
+    session: String,
+    main_frame: String,
+    owner: Owner,
+    host: ScriptHost,
+    activity: watch::Sender<Activity>,
+    state: Mutex<State>,
+}
+
+impl Target {
+    pub fn start(
+        connection: Arc<Connection>,
+        (session, main_frame): (String, String),
+        owner: Owner,
+        host: ScriptHost,
+        activity: watch::Sender<Activity>,
+    ) -> Arc<Self> {
+        let target = Arc::new(Self { connection, session, main_frame, owner, host, activity, state: Mutex::default() });
+        target.prepare(&target.session);
+        // A tab in the background loses input and draws no frames, unless it believes that it has
+        // the focus and something records it.
+        target.post("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
+        target.post("Page.startScreencast", json!({"format": "jpeg", "quality": 1, "maxWidth": 16, "maxHeight": 16}));
+        target
+    }
+
+    /// Nothing here is awaited: a frozen page would never answer, and commands keep their order.
+    fn prepare(self: &Arc<Self>, session: &str) {
+        self.connection.listen(session, Arc::downgrade(self) as _);
+        let post = |method, params| self.connection.post(session, method, params);
+        post("Page.enable", json!({}));
+        post("Runtime.enable", json!({}));
+        post("Log.enable", json!({}));
+        post("Network.enable", json!({"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}));
+        post(
+            "Target.setAutoAttach",
+            json!({"autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true, "filter": [{"type": "iframe"}]}),
+        );
+        if self.owner == Owner::Agent {
+            post("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
+        }
+        if self.host == ScriptHost::Debugger {
+            post(
+                "Page.addScriptToEvaluateOnNewDocument",
+                json!({"source": page_script(), "worldName": WORLD_NAME, "runImmediately": true}),
+            );
+        }
+    }
+
+    fn send(&self, method: &str, params: Value) -> impl Future<Output = Result<Value>> + Send + use<> {
+        self.connection.send(&self.session, method, params)
+    }
+
+    fn post(&self, method: &str, params: Value) {
+        self.connection.post(&self.session, method, params);
+    }
+
+    /// In a tab of the user's, their own file dialogs must keep working between acts.
+    fn intercept_choosers(&self, enabled: bool) {
+        if self.owner == Owner::User {
+            for session in lock(&self.state).frame_sessions.values().chain([&self.session]) {
+                self.connection.post(session, "Page.setInterceptFileChooserDialog", json!({"enabled": enabled}));
+            }
+        }
+    }
+
+    async fn go_back(&self) -> Result<bool> {
+        let history = self.send("Page.getNavigationHistory", json!({})).await?;
+        let earlier = history["entries"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .take(history["currentIndex"].as_u64().unwrap_or(0) as usize);
+        // A tab begins on a blank page, and a frozen page is replaced by one: the agent chose neither.
+        let Some(entry) = earlier.filter(|entry| entry["url"] != "about:blank").last() else { return Ok(false) };
+        self.activity.send_modify(|activity| activity.leave(false));
+        self.send("Page.navigateToHistoryEntry", json!({"entryId": entry["id"]})).await.map(|_| true)
+    }
+}
+
+#[async_trait]
+impl Page for Target {
+    fn activity(&self) -> &watch::Sender<Activity> {
+        &self.activity
+    }
+
+    async fn pulse(&self, frame: &FrameKey, request: Value) -> Result<String> {
+        self.call_script(frame, &pulse_message(request)).await
+    }
+
+    async fn call(&self, permit: &Permit, frame: &FrameKey, message: Value) -> Result<String> {
+        self.call_script(frame, &permitted_message(permit, message)).await
+    }
+
+    async fn child_frame(&self, permit: &Permit, frame: &FrameKey, element: Ref) -> Result<FrameKey> {
+        self.find_child_frame(permit, frame, element).await
+    }
+
+    async fn reveal(&self, permit: &Permit, frame: &FrameKey) -> Result<()> {
+        self.reveal_in(permit, &self.world_of(permit, frame).await?).await
+    }
+
+    async fn navigate(&self, passage: &Passage) -> Result<bool> {
+        let Some(address) = passage.destination() else { return self.go_back().await };
+        self.activity.send_modify(|activity| activity.leave(true));
+        let outcome = self.send("Page.navigate", json!({"url": address.as_str()})).await;
+        self.activity.send_modify(|activity| match &outcome {
+            Ok(answer) => {
+                activity.failure = answer["errorText"].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+                // Without a loader it stayed within the document, and there is no more to wait for.
+                if answer["loaderId"].is_null() || answer["errorText"] == "net::ERR_ABORTED" {
+                    activity.navigation = None;
+                }
+            }
+            Err(_) => activity.navigation = None,
+        });
+        outcome.map(|_| true)
+    }
+
+    async fn stop_loading(&self) -> Result<()> {
+        self.activity.send_modify(|activity| activity.navigation = None);
+        self.send("Page.stopLoading", json!({})).await.map(drop)
+    }
+
+    async fn break_free(&self, _: &Passage) -> Result<()> {
+        // These two interrupt a running script. With scripts off, no timer can start it again.
+        self.post("Emulation.setScriptExecutionDisabled", json!({"value": true}));
+        self.post("Runtime.terminateExecution", json!({}));
+        let _scripts_back_on = ScriptsBackOn(self);
+        self.post("Page.handleJavaScriptDialog", json!({"accept": false}));
+        let mut activity = self.activity.subscribe();
+        let arrivals = activity.borrow().arrivals;
+        // If no script was running, the first of these is the one that gets terminated.
+        for expression in ["0", "location.replace('about:blank')"] {
+            self.send("Runtime.evaluate", json!({"expression": expression})).await.ok();
+        }
+        activity.wait_for(|activity| activity.arrivals > arrivals).await.ok();
+        Ok(())
+    }
+
+    async fn begin_act(&self) -> bool {
+        self.intercept_choosers(true);
+        true
+    }
+
+    fn end_act(&self) {
+        self.intercept_choosers(false);
+    }
+
+    async fn input(&self, permit: &Permit, inputs: &[Input]) -> Result<()> {
+        permit.demand(if inputs.iter().all(Input::is_hover) { Access::Read } else { Access::Act })?;
+        self.dispatch(inputs).await
+    }
+
+    async fn answer_dialog(&self, permit: &Permit, accept: bool, text: Option<&str>) -> Result<()> {
+        let dialog = self.activity.borrow().dialog.clone();
+        permit.demand(if accept && dialog.as_ref().is_some_and(|dialog| dialog.kind != "alert") {
+            Access::Act
+        } else {
+            Access::Read
+        })?;
+        let leaving = dialog.as_ref().is_some_and(|dialog| dialog.kind == "beforeunload");
+        let text = text.map(str::to_owned).or(dialog.map(|dialog| dialog.default_text));
+        // The next dialog can open before this command is answered.
+        self.activity.send_modify(|activity| {
+            activity.dialog = None;
+            match (leaving, accept) {
+                (true, true) => activity.leave(false),
+                (true, false) => activity.navigation = None,
+                (false, _) => {}
+            }
+        });
+        self.send("Page.handleJavaScriptDialog", json!({"accept": accept, "promptText": text.unwrap_or_default()}))
+            .await
+            .map(drop)
+    }
+
+    async fn evaluate(
+        &self,
+        permit: &Permit,
+        frame: &FrameKey,
+        function: &str,
+        element: Option<Ref>,
+    ) -> Result<Evaluation> {
+        permit.demand(Access::Script)?;
+        let world = self.world_of(permit, frame).await?;
+        let node = self.describe_node(permit, &world, element).await?;
+        let send = |method, params| self.connection.send(&world.session, method, params);
+        // A handle to the node ties the function to the document that was judged.
+        let handle =
+            send("DOM.resolveNode", json!({"backendNodeId": node["backendNodeId"]})).await?["object"]["objectId"]
+                .take();
+        let argument = if element.is_some() { "this" } else { "" };
+        let source = function.trim().trim_end_matches(';');
+        let declaration = format!(
+            "async function () {{ const given = ({source}\n); return typeof given === 'function' ? given({argument}) : given; }}"
+        );
+        let params = json!({"objectId": handle, "functionDeclaration": declaration, "awaitPromise": true, "returnByValue": true});
+        let answer = send("Runtime.callFunctionOn", params).await;
+        self.connection.post(&world.session, "Runtime.releaseObject", json!({"objectId": handle}));
+        Ok(match answer {
+            Err(error) if error.code == Code::BrowserError => Evaluation::Threw(error.message),
+            Err(error) => return Err(error),
+            Ok(answer) if answer.get("exceptionDetails").is_some() => {
+                Evaluation::Threw(console::exception_text(&answer["exceptionDetails"]))
+            }
+            Ok(answer) => Evaluation::Returned(
+                answer["result"].get("value").or(answer["result"].get("unserializableValue")).cloned(),
+            ),
+        })
+    }
+
+    async fn screenshot(&self, _: &Permit, format: &str, region: Option<Region>) -> Result<String> {
+        let mut params = json!({"format": format, "optimizeForSpeed": true});
+        if let Some(Region { x, y, width, height, scale, beyond_viewport }) = region {
+            params["clip"] = json!({"x": x, "y": y, "width": width, "height": height, "scale": scale});
+            params["captureBeyondViewport"] = beyond_viewport.into();
+        }
+        Ok(take_string(&mut self.send("Page.captureScreenshot", params).await?["data"]))
+    }
+
+    async fn resize(&self, _: &Permit, width: u32, height: u32) -> Result<()> {
+        let metrics = json!({"width": width, "height": height, "deviceScaleFactor": 0, "mobile": false});
+        self.send("Emulation.setDeviceMetricsOverride", metrics).await.map(drop)
+    }
+
+    async fn listen_to_console(&self, _: &Permit) -> Result<()> {
+        // The messages so far are replayed before this is answered.
+        self.send("Log.enable", json!({})).await.map(drop)
+    }
+}
+
+/// Acts when dropped, so that a call that is given up does not leave the tab without scripts.
+struct ScriptsBackOn<'a>(&'a Target);
+
+impl Drop for ScriptsBackOn<'_> {
+    fn drop(&mut self) {
+        self.0.post("Emulation.setScriptExecutionDisabled", json!({"value": false}));
+    }
+}
+
+pub fn text_of(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub fn take_string(value: &mut Value) -> String {
+    if let Value::String(text) = value.take() { text } else { String::new() }
+}

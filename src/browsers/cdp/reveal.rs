@@ -1,0 +1,64 @@
+//! Finding what no script can see: who listens to the pointer, and closed shadow roots.
+
+use futures_util::future::{join, join_all};
+use serde_json::{Value, json};
+
+use super::worlds::{HANDLES, World};
+use super::{ScriptHost, Target, text_of};
+use crate::error::Result;
+use crate::guard::Permit;
+use crate::util::lock;
+
+const POINTER_EVENTS: [&str; 6] = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"];
+const HOVER_EVENTS: [&str; 3] = ["mouseenter", "mouseover", "pointerenter"];
+/// Each costs two commands. The rest are learnt by later looks.
+const MOST_NEW_LISTENERS: usize = 400;
+const DEEPEST_CLOSED_NESTING: usize = 6;
+
+impl Target {
+    pub(super) async fn reveal_in(&self, permit: &Permit, world: &World) -> Result<()> {
+        let (listeners, roots) = join(self.reveal_listeners(permit, world), self.reveal_closed_roots(world)).await;
+        self.connection.post(&world.session, "Runtime.releaseObjectGroup", json!({"objectGroup": HANDLES}));
+        listeners.and(roots)
+    }
+
+    async fn reveal_listeners(&self, permit: &Permit, world: &World) -> Result<()> {
+        let document = self.node_handle(permit, world, None).await?;
+        let everywhere = json!({"objectId": document, "depth": -1, "pierce": true});
+        let found = self.connection.send(&world.session, "DOMDebugger.getEventListeners", everywhere).await?;
+        let wanted = |listener: &&Value| {
+            POINTER_EVENTS.iter().chain(&HOVER_EVENTS).any(|kind| *kind == text_of(&listener["type"]))
+        };
+        let nodes = found["listeners"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(wanted)
+            .filter_map(|listener| listener["backendNodeId"].as_i64());
+        let fresh: Vec<i64> =
+            nodes.filter(|node| lock(&world.known_listeners).insert(*node)).take(MOST_NEW_LISTENERS).collect();
+        // A node of another frame, or one that has gone meanwhile, is no loss.
+        join_all(fresh.into_iter().map(|node| self.hand_over(world, node, "learn"))).await;
+        Ok(())
+    }
+
+    async fn reveal_closed_roots(&self, world: &World) -> Result<()> {
+        // A content script can open them by itself.
+        if self.host == ScriptHost::Extension {
+            return Ok(());
+        }
+        for _ in 0..DEEPEST_CLOSED_NESTING {
+            let nodes = json!({"maxNodeDepth": 0, "includeShadowTree": "all"});
+            let deep = json!({"serializationOptions": {"serialization": "deep", "maxDepth": 2, "additionalParameters": nodes}});
+            let hosts = self.run(world, "__valetkey.possibleHosts()", deep).await?;
+            let hosts = hosts["deepSerializedValue"]["value"].as_array().into_iter().flatten();
+            let roots: Vec<i64> =
+                hosts.filter_map(|host| host["value"]["shadowRoot"]["value"]["backendNodeId"].as_i64()).collect();
+            if roots.is_empty() {
+                break;
+            }
+            join_all(roots.into_iter().map(|root| self.hand_over(world, root, "learn"))).await;
+        }
+        Ok(())
+    }
+}

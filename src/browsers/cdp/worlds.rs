@@ -1,0 +1,132 @@
+//! The isolated world of each frame, where the page script runs out of the page's reach.
+
+use futures_util::future::select_ok;
+use serde_json::{Value, json};
+
+use super::{ScriptHost, Target, take_string, text_of};
+use crate::browsers::FrameKey;
+use crate::browsers::script::page_script;
+use crate::error::{Code, Error, Result, fail};
+use crate::guard::Permit;
+use crate::outline::Ref;
+use crate::util::lock;
+
+pub const WORLD_NAME: &str = "valetkey";
+/// Handles in this group are released together.
+pub const HANDLES: &str = "valetkey";
+
+#[derive(Clone, Default)]
+pub struct World {
+    pub session: String,
+    pub id: i64,
+    /// Plain ids are reused by the next process, where one could name a page's own world.
+    pub unique_id: String,
+    pub known_listeners: std::sync::Arc<std::sync::Mutex<std::collections::HashSet<i64>>>,
+}
+
+fn moved() -> Error {
+    Error::new(Code::PageChanged, "The page changed during the call. Take a new snapshot.")
+}
+
+impl Target {
+    pub(super) fn frame_id<'a>(&'a self, frame: &'a FrameKey) -> &'a str {
+        frame.0.as_deref().unwrap_or(&self.main_frame)
+    }
+
+    async fn world(&self, frame: &FrameKey) -> Result<World> {
+        let id = self.frame_id(frame);
+        let known = || lock(&self.state).worlds.get(id).cloned();
+        if let Some(world) = known() {
+            return Ok(world);
+        }
+        let session = lock(&self.state).frame_sessions.get(id).unwrap_or(&self.session).clone();
+        let created = self
+            .connection
+            .send(&session, "Page.createIsolatedWorld", json!({"frameId": id, "worldName": WORLD_NAME}))
+            .await;
+        known().ok_or_else(|| created.err().filter(|error| error.code == Code::BrowserGone).unwrap_or_else(moved))
+    }
+
+    /// The extension has its own names for frames, so there the document is asked for by its id.
+    pub(super) async fn world_of(&self, permit: &Permit, frame: &FrameKey) -> Result<World> {
+        if self.host == ScriptHost::Debugger {
+            return self.world(frame).await;
+        }
+        // Contexts are announced before this is answered.
+        if lock(&self.state).worlds.is_empty() {
+            self.send("Runtime.enable", json!({})).await?;
+        }
+        let worlds = lock(&self.state).worlds.clone();
+        if frame.0.is_none() {
+            return worlds.get(&self.main_frame).cloned().ok_or_else(moved);
+        }
+        let holds_document = |world: World| {
+            Box::pin(async move {
+                let found =
+                    self.run(&world, "globalThis.__valetkey?.documentId", json!({"returnByValue": true})).await?;
+                if found["value"] == permit.document() { Ok(world) } else { Err(moved()) }
+            })
+        };
+        let searches: Vec<_> = worlds.into_values().map(holds_document).collect();
+        if searches.is_empty() {
+            return Err(moved());
+        }
+        Ok(select_ok(searches).await?.0)
+    }
+
+    /// Evaluates an expression of ours, and returns the remote object.
+    pub(super) async fn run(&self, world: &World, expression: &str, mut params: Value) -> Result<Value> {
+        params["expression"] = expression.into();
+        params["uniqueContextId"] = world.unique_id.as_str().into();
+        params["objectGroup"] = HANDLES.into();
+        match self.connection.send(&world.session, "Runtime.evaluate", params).await {
+            Ok(mut answer) if answer.get("exceptionDetails").is_none() => Ok(answer["result"].take()),
+            Err(error) if error.code != Code::BrowserError => Err(error),
+            // The context went away, or the permit no longer fits the document.
+            _ => Err(moved()),
+        }
+    }
+
+    pub(super) async fn call_script(&self, frame: &FrameKey, message: &str) -> Result<String> {
+        let world = self.world(frame).await?;
+        let call = format!("Object.hasOwn(globalThis, '__valetkey') ? __valetkey.call({}) : null", json!(message));
+        let mut answer = self.run(&world, &call, json!({"returnByValue": true})).await?;
+        if !answer["value"].is_string() {
+            answer = self.run(&world, &format!("{}{call}", page_script()), json!({"returnByValue": true})).await?;
+        }
+        Ok(take_string(&mut answer["value"]))
+    }
+
+    /// A handle to an element, or to the document.
+    pub(super) async fn node_handle(&self, permit: &Permit, world: &World, element: Option<Ref>) -> Result<Value> {
+        let expression = format!("__valetkey.node({}, {})", permit.terms(), json!(element.map(|it| it.0)));
+        Ok(self.run(world, &expression, json!({})).await?["objectId"].take())
+    }
+
+    pub(super) async fn describe_node(&self, permit: &Permit, world: &World, element: Option<Ref>) -> Result<Value> {
+        let handle = self.node_handle(permit, world, element).await?;
+        let described = self.connection.send(&world.session, "DOM.describeNode", json!({"objectId": handle}));
+        self.connection.post(&world.session, "Runtime.releaseObject", json!({"objectId": handle}));
+        Ok(described.await?["node"].take())
+    }
+
+    pub(super) async fn find_child_frame(&self, permit: &Permit, frame: &FrameKey, element: Ref) -> Result<FrameKey> {
+        let world = self.world(frame).await?;
+        let node = self.describe_node(permit, &world, Some(element)).await?;
+        let id = text_of(&node["frameId"]);
+        if id.is_empty() {
+            fail!(PageUnreachable, "The frame has not loaded. Take a new snapshot.");
+        }
+        lock(&self.state).frame_sessions.entry(id.to_owned()).or_insert(world.session);
+        Ok(FrameKey(Some(id.to_owned())))
+    }
+
+    /// Hands a node that only the debugger knows to a function of the page script.
+    pub(super) async fn hand_over(&self, world: &World, backend_node: i64, function: &str) -> Result<()> {
+        let send = |method, params| self.connection.send(&world.session, method, params);
+        let wanted = json!({"backendNodeId": backend_node, "executionContextId": world.id, "objectGroup": HANDLES});
+        let handle = send("DOM.resolveNode", wanted).await?["object"]["objectId"].take();
+        let declaration = format!("function () {{ __valetkey.{function}(this); }}");
+        send("Runtime.callFunctionOn", json!({"objectId": handle, "functionDeclaration": declaration})).await.map(drop)
+    }
+}

@@ -1,0 +1,170 @@
+//! A Chromium whose DevTools endpoint is ours to speak to: launched, or attached to.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::cdp::{ScriptHost, Target, text_of};
+use super::launch::Process;
+use super::{Activity, Browser, Fate, Identity, Page, TabInfo, TabKey};
+use crate::error::{Code, Error, Result};
+use crate::guard::Owner;
+use crate::policy::Profile;
+use crate::util::lock;
+use crate::wire::{Connection, Listener, ROOT};
+
+pub struct Direct {
+    connection: Arc<Connection>,
+    identity: Identity,
+    process: Option<Process>,
+    pages: Mutex<HashMap<TabKey, Arc<Target>>>,
+    /// The browser forgets who opened a tab once the opener is closed.
+    openers: Mutex<HashMap<TabKey, TabKey>>,
+    attaching: tokio::sync::Mutex<()>,
+}
+
+impl Direct {
+    pub async fn start(connection: Arc<Connection>, profile: Profile, process: Option<Process>) -> Result<Arc<Self>> {
+        let version = match (connection.send(ROOT, "Browser.getVersion", json!({})).await, &process) {
+            (Err(_), Some(process)) => return Err(process.failure_to_start()),
+            (version, _) => version?,
+        };
+        let product = text_of(&version["product"]).split('.').next().unwrap_or_default().replace('/', " ");
+        let name = format!(
+            "{product}{}",
+            if process.as_ref().is_some_and(|process| process.headless) { " (headless)" } else { "" }
+        );
+        // In the user's browser, their own downloads must keep going where they always do.
+        let downloads = match &process {
+            Some(process) => {
+                json!({"behavior": "allowAndName", "downloadPath": process.download_folder(), "eventsEnabled": true})
+            }
+            None => json!({"behavior": "default", "eventsEnabled": true}),
+        };
+        let identity = Identity { name, profile, launched: process.is_some() };
+        let (pages, openers, attaching) = Default::default();
+        let browser = Arc::new(Self { connection, identity, process, pages, openers, attaching });
+        browser.connection.listen(ROOT, Arc::downgrade(&browser) as _);
+        browser.connection.post(ROOT, "Browser.setDownloadBehavior", downloads);
+        browser.connection.post(
+            ROOT,
+            "Target.setDiscoverTargets",
+            json!({"discover": true, "filter": [{"type": "page"}]}),
+        );
+        Ok(browser)
+    }
+
+    async fn send(&self, method: &str, params: Value) -> Result<Value> {
+        self.connection.send(ROOT, method, params).await
+    }
+}
+
+fn key_of(value: &Value) -> TabKey {
+    TabKey(text_of(value).to_owned())
+}
+
+#[async_trait]
+impl Browser for Direct {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    fn is_connected(&self) -> bool {
+        self.connection.is_open()
+    }
+
+    async fn tabs(&self) -> Result<Vec<TabInfo>> {
+        let mut found = self.send("Target.getTargets", json!({"filter": [{"type": "page"}, {"type": "tab"}]})).await?;
+        let targets = found["targetInfos"].as_array_mut().map(std::mem::take).unwrap_or_default();
+        let front = targets.iter().find(|target| target["embedderData"]["tabActive"] == true);
+        let describe = |target: &Value| {
+            let key = key_of(&target["targetId"]);
+            TabInfo {
+                url: Some(text_of(&target["url"])).filter(|url| !url.is_empty()).unwrap_or("about:blank").to_owned(),
+                title: text_of(&target["title"]).to_owned(),
+                in_front: front.is_some_and(|front| front["url"] == target["url"] && front["title"] == target["title"]),
+                opener: lock(&self.openers).get(&key).cloned(),
+                key,
+            }
+        };
+        Ok(targets
+            .iter()
+            .filter(|target| target["type"] == "page" && target["subtype"].is_null())
+            .map(describe)
+            .collect())
+    }
+
+    async fn open(&self) -> Result<TabKey> {
+        let created = self
+            .send("Target.createTarget", json!({"url": "about:blank", "background": !self.identity.launched}))
+            .await?;
+        Ok(key_of(&created["targetId"]))
+    }
+
+    async fn page(&self, tab: &TabKey, owner: Owner) -> Result<Arc<dyn Page>> {
+        let _one_at_a_time = self.attaching.lock().await;
+        if let Some(page) = lock(&self.pages).get(tab) {
+            return Ok(page.clone());
+        }
+        let closed =
+            |error: Error| if error.code == Code::BrowserError { Error::new(Code::TabClosed, "") } else { error };
+        let info = self.connection.send(ROOT, "Target.getTargetInfo", json!({"targetId": tab.0}));
+        let attached =
+            self.send("Target.attachToTarget", json!({"targetId": tab.0, "flatten": true})).await.map_err(closed)?;
+        let activity = watch::Sender::new(Activity::at(text_of(&info.await.map_err(closed)?["targetInfo"]["url"])));
+        // A tab's main frame has the tab's own id.
+        let ids = (text_of(&attached["sessionId"]).to_owned(), tab.0.clone());
+        let page = Target::start(self.connection.clone(), ids, owner, ScriptHost::Debugger, activity);
+        lock(&self.pages).insert(tab.clone(), page.clone());
+        Ok(page)
+    }
+
+    async fn close(&self, tab: &TabKey) -> Result<()> {
+        self.send("Target.closeTarget", json!({"targetId": tab.0})).await.map(drop)
+    }
+
+    async fn shut_down(&self) {
+        if let Some(process) = &self.process {
+            process.end(self.send("Browser.close", json!({}))).await;
+        }
+    }
+}
+
+impl Listener for Direct {
+    fn on_event(self: Arc<Self>, _: &str, method: &str, params: &Value) {
+        match method {
+            "Target.targetCreated" if params["targetInfo"]["openerId"].is_string() => {
+                let [opened, opener] = ["targetId", "openerId"].map(|key| key_of(&params["targetInfo"][key]));
+                if let Some(page) = lock(&self.pages).get(&opener) {
+                    page.activity().send_modify(|activity| activity.note_opened(opened.clone()));
+                    lock(&self.openers).insert(opened, opener);
+                }
+            }
+            "Target.detachedFromTarget" => {
+                let tab = key_of(&params["targetId"]);
+                if let Some(page) = lock(&self.pages).remove(&tab) {
+                    page.activity().send_modify(|activity| activity.fate = Some(Fate::Closed));
+                }
+                lock(&self.openers).remove(&tab);
+                self.connection.end_session(text_of(&params["sessionId"]));
+            }
+            "Browser.downloadProgress" if params["state"] != "inProgress" => {
+                let guid = text_of(&params["guid"]);
+                let staged = self.process.as_ref().map(|process| process.download_folder().join(guid));
+                let path = staged
+                    .or(params["filePath"].as_str().map(PathBuf::from))
+                    .filter(|_| params["state"] == "completed");
+                for page in lock(&self.pages).values() {
+                    page.activity().send_if_modified(|activity| activity.end_download(guid, path.clone()));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn on_disconnect(&self) {}
+}

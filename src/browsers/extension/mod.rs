@@ -1,0 +1,136 @@
+//! The user's own browser, through the extension.
+
+mod page;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use super::cdp::text_of;
+use super::{Browser, Fate, Identity, Page, TabInfo, TabKey};
+use crate::bridge::Link;
+use crate::error::{Code, Error, Result};
+use crate::guard::Owner;
+use crate::policy::Profile;
+use crate::util::lock;
+use crate::wire::{Listener, ROOT};
+use page::ExtensionPage;
+
+pub struct ExtensionBrowser {
+    link: Link,
+    identity: Identity,
+    pages: Mutex<HashMap<i64, Arc<ExtensionPage>>>,
+    watching: tokio::sync::Mutex<()>,
+}
+
+impl ExtensionBrowser {
+    pub fn start(link: Link) -> Arc<Self> {
+        let identity = Identity {
+            name: format!("{}, through the extension", link.browser),
+            profile: Profile::WithLogins,
+            launched: false,
+        };
+        let browser = Arc::new(Self { link, identity, pages: Mutex::default(), watching: Default::default() });
+        browser.link.connection.listen(ROOT, Arc::downgrade(&browser) as _);
+        browser
+    }
+
+    async fn send(&self, method: &str, params: Value) -> Result<Value> {
+        self.link.connection.send(ROOT, method, params).await
+    }
+
+    fn key_of(&self, id: &Value) -> TabKey {
+        TabKey(format!("{}:{id}", self.link.run))
+    }
+
+    /// A tab from an earlier run of the browser is closed, whatever has its number now.
+    fn id_of(&self, tab: &TabKey) -> Result<i64> {
+        let id = tab.0.split_once(':').filter(|(run, _)| *run == self.link.run).and_then(|(_, id)| id.parse().ok());
+        id.ok_or_else(|| Error::new(Code::TabClosed, ""))
+    }
+}
+
+#[async_trait]
+impl Browser for ExtensionBrowser {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    fn is_connected(&self) -> bool {
+        self.link.connection.is_open()
+    }
+
+    async fn tabs(&self) -> Result<Vec<TabInfo>> {
+        let describe = |tab: &Value| TabInfo {
+            key: self.key_of(&tab["id"]),
+            url: text_of(&tab["url"]).to_owned(),
+            title: text_of(&tab["title"]).to_owned(),
+            in_front: tab["front"] == true,
+            opener: tab.get("opener").map(|id| self.key_of(id)),
+        };
+        Ok(self.send("Tabs.list", json!({})).await?["tabs"].as_array().into_iter().flatten().map(describe).collect())
+    }
+
+    async fn open(&self) -> Result<TabKey> {
+        Ok(self.key_of(&self.send("Tabs.open", json!({})).await?["id"]))
+    }
+
+    async fn page(&self, tab: &TabKey, owner: Owner) -> Result<Arc<dyn Page>> {
+        let id = self.id_of(tab)?;
+        let _one_at_a_time = self.watching.lock().await;
+        if let Some(page) = lock(&self.pages).get(&id) {
+            return Ok(page.clone());
+        }
+        let page = Arc::new(ExtensionPage::new(self.link.connection.clone(), id, owner));
+        lock(&self.pages).insert(id, page.clone());
+        if let Err(error) = page.watch().await {
+            lock(&self.pages).remove(&id);
+            return Err(if error.code == Code::BrowserError { Error::new(Code::TabClosed, "") } else { error });
+        }
+        Ok(page)
+    }
+
+    async fn close(&self, tab: &TabKey) -> Result<()> {
+        let id = self.id_of(tab)?;
+        let page = lock(&self.pages).get(&id).cloned();
+        if let Some(page) = page {
+            page.close_without_asking();
+        }
+        self.send("Tabs.close", json!({"tabId": id})).await.map(drop)
+    }
+}
+
+impl Listener for ExtensionBrowser {
+    fn on_event(self: Arc<Self>, _: &str, method: &str, params: &Value) {
+        if method == "Downloads.ended" {
+            let path = params["path"].as_str().map(PathBuf::from);
+            for page in lock(&self.pages).values() {
+                let mut urls = params["urls"].as_array().into_iter().flatten();
+                page.activity()
+                    .send_if_modified(|activity| urls.any(|url| activity.end_download(text_of(url), path.clone())));
+            }
+        }
+        let id = params["tabId"].as_i64().unwrap_or(-1);
+        let Some(page) = lock(&self.pages).get(&id).cloned() else { return };
+        match method {
+            "Tabs.closed" => {
+                lock(&self.pages).remove(&id);
+                page.activity().send_modify(|activity| activity.fate = Some(Fate::Closed));
+            }
+            "Tabs.opened" => {
+                page.activity().send_modify(|activity| activity.note_opened(self.key_of(&params["opened"])))
+            }
+            "Relay.detached" => page.lose_debugger(),
+            _ => page.note_navigation(method, params),
+        }
+    }
+
+    fn on_disconnect(&self) {
+        for page in lock(&self.pages).values() {
+            page.activity().send_modify(|activity| activity.fate = Some(Fate::Disconnected));
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! A tab through the extension. The content script is the base; the debugger is an add-on that
+//! can vanish, as it does while another extension has a frame in the page.
+
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use crate::browsers::cdp::{ScriptHost, Target, take_string, text_of};
+use crate::browsers::script::{permitted_message, pulse_message};
+use crate::browsers::{Activity, Evaluation, FrameKey, Input, Page, Region};
+use crate::error::{Code, Error, Result, fail};
+use crate::guard::{Owner, Passage, Permit};
+use crate::outline::Ref;
+use crate::util::lock;
+use crate::wire::{Connection, ROOT};
+
+pub struct ExtensionPage {
+    connection: Arc<Connection>,
+    id: i64,
+    owner: Owner,
+    activity: watch::Sender<Activity>,
+    debugger: Mutex<Option<Arc<Target>>>,
+}
+
+impl ExtensionPage {
+    pub fn new(connection: Arc<Connection>, id: i64, owner: Owner) -> Self {
+        Self { connection, id, owner, activity: watch::Sender::default(), debugger: Mutex::default() }
+    }
+
+    pub async fn watch(&self) -> Result<()> {
+        // Merely reading a tab of the user's does not put the debugger's banner over it.
+        if self.owner == Owner::Agent {
+            self.debugger().await.ok();
+        }
+        let found = self.send("Tabs.watch", json!({"isOwn": self.owner == Owner::Agent})).await?;
+        self.activity.send_modify(|activity| activity.url = text_of(&found["url"]).to_owned());
+        Ok(())
+    }
+
+    async fn send(&self, method: &str, mut params: Value) -> Result<Value> {
+        params["tabId"] = self.id.into();
+        self.connection.send(ROOT, method, params).await
+    }
+
+    fn attached(&self) -> Option<Arc<Target>> {
+        lock(&self.debugger).clone()
+    }
+
+    async fn debugger(&self) -> Result<Arc<Target>> {
+        if let Some(target) = self.attached() {
+            return Ok(target);
+        }
+        let main_frame = match self.send("Relay.attach", json!({})).await {
+            Ok(mut attached) => take_string(&mut attached["mainFrame"]),
+            Err(error) if error.code != Code::BrowserError => return Err(error),
+            Err(_) => fail!(
+                Unsupported,
+                "This needs the browser's debugger, which cannot attach to the tab now; another extension may have a frame in the page. Close its menu or load the page again."
+            ),
+        };
+        let ids = (self.id.to_string(), main_frame);
+        let target =
+            Target::start(self.connection.clone(), ids, self.owner, ScriptHost::Extension, self.activity.clone());
+        *lock(&self.debugger) = Some(target.clone());
+        Ok(target)
+    }
+
+    pub fn lose_debugger(&self) {
+        *lock(&self.debugger) = None;
+        self.connection.end_session(&self.id.to_string());
+        self.activity.send_modify(|activity| {
+            activity.requests.clear();
+            activity.dialog = None;
+        });
+    }
+
+    /// The tabs API would first run the page's `beforeunload`, and wait for a frozen page.
+    pub fn close_without_asking(&self) {
+        if self.attached().is_some() {
+            let session = self.id.to_string();
+            self.connection.post(&session, "Emulation.setScriptExecutionDisabled", json!({"value": true}));
+            self.connection.post(&session, "Page.handleJavaScriptDialog", json!({"accept": false}));
+        }
+    }
+
+    /// The debugger tells more and sooner, so these count only without it.
+    pub fn note_navigation(&self, method: &str, params: &Value) {
+        if self.attached().is_some() {
+            return;
+        }
+        self.activity.send_modify(|activity| match method {
+            "Tabs.leaving" => activity.leave(true),
+            "Tabs.arrived" => activity.arrive(text_of(&params["url"]), false),
+            "Tabs.failed" => {
+                activity.navigation = None;
+                activity.shows_error_page = params["error"] != "net::ERR_ABORTED";
+                activity.failure = Some(text_of(&params["error"]).to_owned());
+            }
+            _ => {}
+        });
+    }
+
+    async fn call_script(&self, frame: &FrameKey, message: String) -> Result<String> {
+        match self.send("Scripts.call", json!({"frameId": frame_id(frame), "message": message})).await {
+            Ok(mut answer) if answer["answer"].is_string() => Ok(take_string(&mut answer["answer"])),
+            Err(error) if error.code != Code::BrowserError => Err(error),
+            Err(error)
+                if ["Cannot access", "cannot be scripted", "error page", "Blocked"]
+                    .iter()
+                    .any(|words| error.message.contains(words)) =>
+            {
+                fail!(PageUnreachable, "The browser keeps extensions out of this page. Navigate to another.")
+            }
+            _ => Err(Error::new(Code::PageChanged, "The page changed during the call. Take a new snapshot.")),
+        }
+    }
+}
+
+fn frame_id(frame: &FrameKey) -> i64 {
+    frame.0.as_ref().and_then(|id| id.parse().ok()).unwrap_or(0)
+}
+
+#[async_trait]
+impl Page for ExtensionPage {
+    fn activity(&self) -> &watch::Sender<Activity> {
+        &self.activity
+    }
+
+    async fn pulse(&self, frame: &FrameKey, request: Value) -> Result<String> {
+        self.call_script(frame, pulse_message(request)).await
+    }
+
+    async fn call(&self, permit: &Permit, frame: &FrameKey, message: Value) -> Result<String> {
+        self.call_script(frame, permitted_message(permit, message)).await
+    }
+
+    async fn child_frame(&self, permit: &Permit, frame: &FrameKey, element: Ref) -> Result<FrameKey> {
+        let params = json!({"frameId": frame_id(frame), "permit": permit.terms(), "ref": element.0});
+        Ok(FrameKey(Some(self.send("Scripts.childFrame", params).await?["frameId"].to_string())))
+    }
+
+    async fn reveal(&self, permit: &Permit, frame: &FrameKey) -> Result<()> {
+        match self.attached() {
+            Some(target) => target.reveal(permit, frame).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn navigate(&self, passage: &Passage) -> Result<bool> {
+        if let Ok(target) = self.debugger().await {
+            return target.navigate(passage).await;
+        }
+        self.activity.send_modify(|activity| activity.leave(false));
+        match passage.destination() {
+            Some(address) => self.send("Tabs.navigate", json!({"url": address.as_str()})).await.map(|_| true),
+            None => Ok(self.send("Tabs.back", json!({})).await.is_ok()),
+        }
+    }
+
+    async fn stop_loading(&self) -> Result<()> {
+        self.debugger().await?.stop_loading().await
+    }
+
+    async fn break_free(&self, passage: &Passage) -> Result<()> {
+        self.debugger().await?.break_free(passage).await
+    }
+
+    async fn begin_act(&self) -> bool {
+        match self.debugger().await {
+            Ok(target) => target.begin_act().await,
+            Err(_) => false,
+        }
+    }
+
+    fn end_act(&self) {
+        self.attached().into_iter().for_each(|target| target.end_act());
+    }
+
+    async fn input(&self, permit: &Permit, inputs: &[Input]) -> Result<()> {
+        self.debugger().await?.input(permit, inputs).await
+    }
+
+    async fn answer_dialog(&self, permit: &Permit, accept: bool, text: Option<&str>) -> Result<()> {
+        self.debugger().await?.answer_dialog(permit, accept, text).await
+    }
+
+    async fn evaluate(
+        &self,
+        permit: &Permit,
+        frame: &FrameKey,
+        function: &str,
+        element: Option<Ref>,
+    ) -> Result<Evaluation> {
+        self.debugger().await?.evaluate(permit, frame, function, element).await
+    }
+
+    async fn screenshot(&self, permit: &Permit, format: &str, region: Option<Region>) -> Result<String> {
+        self.debugger().await?.screenshot(permit, format, region).await
+    }
+
+    async fn resize(&self, permit: &Permit, width: u32, height: u32) -> Result<()> {
+        self.debugger().await?.resize(permit, width, height).await
+    }
+
+    async fn listen_to_console(&self, permit: &Permit) -> Result<()> {
+        self.debugger().await?.listen_to_console(permit).await
+    }
+}

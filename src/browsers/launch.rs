@@ -1,0 +1,211 @@
+//! Starting a Chromium that speaks over a pipe, and leaving nothing of it behind.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use command_fds::{CommandFdExt, FdMapping};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::unix::pipe;
+use tokio::time::{sleep, timeout};
+
+use super::Options;
+use crate::error::{Code, Error, Result, fail};
+use crate::os;
+use crate::util::{lock, shorten};
+use crate::wire::Connection;
+
+const NAMES: [&str; 7] = [
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "microsoft-edge",
+    "brave-browser",
+    "brave",
+];
+const MAC_APPS: [&str; 4] = ["Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser"];
+const FLAGS: &[&str] = &[
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--window-size=1280,860",
+    // No requests that the agent did not cause.
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-client-side-phishing-detection",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-field-trial-config",
+    "--disable-sync",
+    "--metrics-recording-only",
+    "--no-pings",
+    "--disable-features=AutofillServerCommunication,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate,PaintHolding",
+    // A tab that nobody looks at still has work to do.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-hang-monitor",
+];
+/// A throwaway profile has no business with the user's keychain.
+const THROWAWAY_FLAGS: &[&str] = &["--password-store=basic", "--use-mock-keychain", "--disable-extensions"];
+const TIME_TO_SAVE_PROFILE: Duration = Duration::from_secs(3);
+
+pub struct Process {
+    pub headless: bool,
+    executable: PathBuf,
+    keeps_profile: bool,
+    child: Mutex<Child>,
+    /// Holds the browser's log, its downloads and a throwaway profile.
+    scratch: TempDir,
+}
+
+pub fn launch(options: &Options) -> Result<(Arc<Connection>, Process)> {
+    let executable = find_executable(options)?;
+    let has_display =
+        cfg!(target_os = "macos") || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
+    let headless = options.headless || !has_display;
+    let start = || -> io::Result<_> {
+        let scratch = tempfile::Builder::new().prefix("valetkey-").tempdir()?;
+        crate::home::create_private_folder(scratch.path())?;
+        let profile = options.profile.as_deref().map_or(Ok(scratch.path().join("profile")), std::path::absolute)?;
+        let ((its_input, our_output), (our_input, its_output)) = (io::pipe()?, io::pipe()?);
+        let mut command = Command::new(&executable);
+        command.args(FLAGS).arg(format!("--user-data-dir={}", profile.display()));
+        command.args(options.profile.as_ref().map_or(THROWAWAY_FLAGS, |_| &[]));
+        command.args(headless.then_some("--headless")).args(os::is_root().then_some("--no-sandbox"));
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(File::create(scratch.path().join("log"))?)
+            .process_group(0);
+        let descriptors = vec![
+            FdMapping { parent_fd: its_input.into(), child_fd: 3 },
+            FdMapping { parent_fd: its_output.into(), child_fd: 4 },
+        ];
+        let connection = over_pipes(
+            pipe::Sender::from_owned_fd(our_output.into())?,
+            pipe::Receiver::from_owned_fd(our_input.into())?,
+        );
+        let child = command.fd_mappings(descriptors).map_err(io::Error::other)?.spawn()?.into();
+        Ok((
+            connection,
+            Process {
+                headless,
+                executable: executable.clone(),
+                keeps_profile: options.profile.is_some(),
+                child,
+                scratch,
+            },
+        ))
+    };
+    start().map_err(|cause| {
+        Error::new(
+            Code::BrowserNotFound,
+            format!("{} could not be started: {cause}. Check --executable-path.", executable.display()),
+        )
+    })
+}
+
+fn find_executable(options: &Options) -> Result<PathBuf> {
+    let on_path = || NAMES.iter().find_map(|name| which::which(name).ok());
+    let mac_app = || {
+        MAC_APPS
+            .iter()
+            .map(|app| PathBuf::from(format!("/Applications/{app}.app/Contents/MacOS/{app}")))
+            .find(|path| path.exists())
+    };
+    match options.executable_path.clone().or_else(on_path).or_else(mac_app) {
+        Some(path) => Ok(path),
+        None => fail!(
+            BrowserNotFound,
+            "No Chromium, Chrome, Edge or Brave was found. The user can install one, or name it with --executable-path."
+        ),
+    }
+}
+
+/// Messages end in a zero byte. The browser exits when the pipe closes, so it dies with us.
+fn over_pipes(mut output: pipe::Sender, input: pipe::Receiver) -> Arc<Connection> {
+    let (connection, mut queue) = Connection::new();
+    tokio::spawn(async move {
+        while let Some(text) = queue.recv().await
+            && output.write_all((text + "\0").as_bytes()).await.is_ok()
+        {}
+    });
+    let pump = connection.clone();
+    tokio::spawn(async move {
+        let mut messages = BufReader::with_capacity(1 << 16, input).split(0);
+        while let Ok(Some(message)) = messages.next_segment().await {
+            pump.receive(&String::from_utf8_lossy(&message));
+        }
+        pump.close();
+    });
+    connection
+}
+
+impl Process {
+    pub fn download_folder(&self) -> PathBuf {
+        self.scratch.path().join("downloads")
+    }
+
+    pub fn failure_to_start(&self) -> Error {
+        let log = fs::read_to_string(self.scratch.path().join("log")).unwrap_or_default();
+        let last_words = shorten(log.lines().next_back().unwrap_or("it gave no reason"), 300);
+        let advice =
+            if self.keeps_profile { "Is another browser using that --profile?" } else { "Check that it runs by hand." };
+        Error::new(
+            Code::BrowserGone,
+            format!("{} exited as it started: {last_words}. {advice}", self.executable.display()),
+        )
+    }
+
+    /// A profile that is kept gets the time to write its cookies.
+    pub async fn end(&self, ask_to_close: impl Future) {
+        if self.keeps_profile {
+            let exited = async {
+                ask_to_close.await;
+                while matches!(lock(&self.child).try_wait(), Ok(None)) {
+                    sleep(Duration::from_millis(20)).await;
+                }
+            };
+            timeout(TIME_TO_SAVE_PROFILE, exited).await.ok();
+        }
+        self.destroy();
+    }
+
+    fn destroy(&self) {
+        let mut child = lock(&self.child);
+        // Once it has been waited for, its id may be another's.
+        if self.scratch.path().exists() {
+            os::kill_group(child.id());
+            child.wait().ok();
+        }
+        // Chromium keeps a socket in a temporary folder of its own, which a kill leaves behind.
+        if let Ok(socket) = fs::read_link(self.scratch.path().join("profile/SingletonSocket")) {
+            let folder = socket.parent().unwrap_or(Path::new(""));
+            fs::remove_file(folder.join("SingletonCookie")).ok();
+            fs::remove_file(&socket).and_then(|()| fs::remove_dir(folder)).ok();
+        }
+        // Its helpers take a moment to die, and can write a file meanwhile.
+        for _ in 0..20 {
+            if fs::remove_dir_all(self.scratch.path()).is_ok() || !self.scratch.path().exists() {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(25));
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.destroy();
+    }
+}

@@ -1,0 +1,123 @@
+//! The primitives that a route to a browser supplies. Deciding and waiting happen above them.
+
+mod activity;
+mod attach;
+mod cdp;
+mod direct;
+mod extension;
+mod input;
+mod keys;
+mod launch;
+mod route;
+mod script;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio::sync::watch;
+
+pub use activity::{Activity, ConsoleLevel, Dialog, Download, DownloadState, Fate};
+pub use input::{Button, Input, Modifiers, Point};
+pub use keys::Chord;
+pub use route::{Backend, Options, Route};
+pub use script::page_script;
+
+use crate::error::Result;
+use crate::guard::{Owner, Passage, Permit};
+use crate::outline::Ref;
+use crate::policy::Profile;
+
+/// A route's own name for a tab. It is never given to another tab, even after a restart.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TabKey(String);
+
+/// A route's own name for a frame. The default is the top one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FrameKey(Option<String>);
+
+pub struct TabInfo {
+    pub key: TabKey,
+    pub url: String,
+    pub title: String,
+    pub in_front: bool,
+    pub opener: Option<TabKey>,
+}
+
+pub struct Identity {
+    pub name: String,
+    pub profile: Profile,
+    /// Whether valetkey started it, so that no tab in it is the user's.
+    pub launched: bool,
+}
+
+/// A part of the document, in CSS pixels.
+#[derive(Clone, Copy)]
+pub struct Region {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+    pub scale: f64,
+    pub beyond_viewport: bool,
+}
+
+pub enum Evaluation {
+    /// None stands for `undefined`.
+    Returned(Option<Value>),
+    Threw(String),
+}
+
+#[async_trait]
+pub trait Browser: Send + Sync {
+    fn identity(&self) -> &Identity;
+    fn is_connected(&self) -> bool;
+    async fn tabs(&self) -> Result<Vec<TabInfo>>;
+    /// Opens a blank tab without taking the focus.
+    async fn open(&self) -> Result<TabKey>;
+    async fn page(&self, tab: &TabKey, owner: Owner) -> Result<Arc<dyn Page>>;
+    async fn close(&self, tab: &TabKey) -> Result<()>;
+    /// Ends the browser if valetkey started it.
+    async fn shut_down(&self) {}
+}
+
+/// One tab. Any of these may never return while a page is busy; the caller sets the deadline.
+#[async_trait]
+pub trait Page: Send + Sync {
+    /// What the route has heard of the tab. A route without events leaves it as it is.
+    fn activity(&self) -> &watch::Sender<Activity>;
+
+    /// Asks the page script which document a frame holds and whether it is at rest.
+    async fn pulse(&self, frame: &FrameKey, request: Value) -> Result<String>;
+    /// Calls the page script, which checks the permit against the document.
+    async fn call(&self, permit: &Permit, frame: &FrameKey, message: Value) -> Result<String>;
+    async fn child_frame(&self, permit: &Permit, frame: &FrameKey, element: Ref) -> Result<FrameKey>;
+    /// Tells the page script what it cannot see by itself: listeners and closed shadow roots.
+    async fn reveal(&self, permit: &Permit, frame: &FrameKey) -> Result<()>;
+
+    /// Begins a navigation. Returns false if there is no page to go back to.
+    async fn navigate(&self, passage: &Passage) -> Result<bool>;
+    async fn stop_loading(&self) -> Result<()>;
+    /// Ends a script that never returns, and the document with it.
+    async fn break_free(&self, passage: &Passage) -> Result<()>;
+
+    /// Readies the tab for an act. Returns whether it takes native input at the moment.
+    async fn begin_act(&self) -> bool;
+    fn end_act(&self);
+    /// Points are in the top frame.
+    async fn input(&self, permit: &Permit, inputs: &[Input]) -> Result<()>;
+    async fn answer_dialog(&self, permit: &Permit, accept: bool, text: Option<&str>) -> Result<()>;
+    /// Runs a function in the page's own world, with the element if there is one.
+    async fn evaluate(
+        &self,
+        permit: &Permit,
+        frame: &FrameKey,
+        function: &str,
+        element: Option<Ref>,
+    ) -> Result<Evaluation>;
+    /// Returns base64.
+    async fn screenshot(&self, permit: &Permit, format: &str, region: Option<Region>) -> Result<String>;
+    async fn resize(&self, permit: &Permit, width: u32, height: u32) -> Result<()>;
+    /// Starts hearing the tab's console, if the route does not already.
+    async fn listen_to_console(&self, permit: &Permit) -> Result<()>;
+}

@@ -1,0 +1,155 @@
+//! The shape of `config.toml`, and what to tell its author when it does not fit.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+use super::{Config, DEFAULT_PORT, Group};
+use crate::home::Home;
+use crate::policy::{Level, MyTabs, Pattern, Policy, Rule};
+use crate::util::{nearest, shorten};
+
+const VERSION: u32 = 1;
+const MOST_RULES: usize = 10_000;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    version: Option<Spanned<u32>>,
+    default: Option<Level>,
+    my_tabs: MyTabs,
+    sites: BTreeMap<Spanned<String>, Site>,
+    tools: Tools,
+    files: Files,
+    bridge: Bridge,
+    // These sections are reserved: they are read, and nothing depends on them.
+    gate: toml::Table,
+    secrets: toml::Table,
+    library: toml::Table,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Tools {
+    on: Vec<Group>,
+    off: Vec<Group>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Files {
+    upload: Vec<PathBuf>,
+    download: Option<PathBuf>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Bridge {
+    port: Option<std::num::NonZeroU16>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SiteTable {
+    level: Level,
+    #[serde(default)]
+    locked: bool,
+    private: Option<bool>,
+    get_only: Option<bool>,
+}
+
+/// A level alone, or a table with flags.
+struct Site(SiteTable);
+
+impl<'de> Deserialize<'de> for Site {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = SiteTable;
+
+            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+                out.write_str("a level such as \"read\", or a table such as { level = \"read\" }")
+            }
+
+            fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<SiteTable, E> {
+                let level = Level::deserialize(StrDeserializer::new(text))?;
+                Ok(SiteTable { level, locked: false, private: None, get_only: None })
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<SiteTable, A::Error> {
+                SiteTable::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_any(Either).map(Self)
+    }
+}
+
+pub struct Fault {
+    offset: usize,
+    key: String,
+    problem: String,
+}
+
+impl Fault {
+    fn from_toml(cause: &toml::de::Error, key: String) -> Self {
+        let mut problem =
+            cause.message().trim().replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
+        // serde quotes the word that it met first, then those that it knows.
+        let mut quoted = cause.message().split('`').skip(1).step_by(2);
+        if let Some(meant) =
+            quoted.next().and_then(|met| nearest(met, quoted)).filter(|_| problem.starts_with("unknown"))
+        {
+            problem += &format!("; did you mean `{meant}`");
+        } else if problem.starts_with("unknown key") && key.starts_with("sites.") {
+            problem += "; a host name with dots needs quotes around it";
+        }
+        Self { offset: cause.span().map_or(0, |span| span.start), key, problem }
+    }
+
+    /// What follows the file's name in a message.
+    pub fn describe(&self, text: &str) -> String {
+        let number = text.bytes().take(self.offset).filter(|byte| *byte == b'\n').count();
+        let line = text.lines().nth(number).unwrap_or_default();
+        let key = if self.key.is_empty() { line.split('=').next().unwrap_or_default().trim() } else { &self.key };
+        let sentence = format!(", line {}, key `{}`: {}", number + 1, shorten(key, 120), shorten(&self.problem, 400));
+        sentence.replace(char::is_control, " ")
+    }
+}
+
+pub fn parse(text: &str, home: &Home) -> Result<Config, Fault> {
+    let document = toml::Deserializer::parse(text).map_err(|cause| Fault::from_toml(&cause, String::new()))?;
+    let file: File = serde_path_to_error::deserialize(document).map_err(|cause| {
+        let key = cause.path().to_string();
+        // The path does not spell out the keys that keep their position.
+        Fault::from_toml(cause.inner(), if key.contains(['?', '$']) { String::new() } else { key })
+    })?;
+    if let Some(version) = file.version.filter(|version| *version.get_ref() != VERSION) {
+        let problem = format!("this valetkey reads version {VERSION} only; upgrade it, or correct the number");
+        return Err(Fault { offset: version.span().start, key: "version".into(), problem });
+    }
+    let mut rules = Vec::new();
+    for (name, Site(site)) in file.sites {
+        let fault = |problem| Fault { offset: name.span().start, key: format!("sites.{:?}", name.get_ref()), problem };
+        if rules.len() == MOST_RULES {
+            return Err(fault("there are more than 10,000 rules".into()));
+        }
+        let pattern = Pattern::parse(name.get_ref(), site.locked).map_err(fault)?;
+        let SiteTable { level, locked, private, get_only } = site;
+        rules.push(Rule { locked, private, get_only, ..Rule::new(name.get_ref(), pattern, level) });
+    }
+    let mut groups_off = file.tools.off;
+    groups_off.extend(Some(Group::Codes).filter(|codes| !file.tools.on.contains(codes)));
+    Ok(Config {
+        policy: Policy::new(file.default, rules),
+        my_tabs: file.my_tabs,
+        groups_off,
+        upload_folders: file.files.upload.iter().map(|folder| home.expand(folder)).collect(),
+        download_folder: home.expand(&file.files.download.unwrap_or_else(|| "~/Downloads".into())),
+        port: file.bridge.port.map_or(DEFAULT_PORT, u16::from),
+    })
+}

@@ -1,0 +1,98 @@
+//! An error is the reader's next step: a stable code, the true cause, a remedy.
+
+use serde::Serialize;
+
+use crate::outline::PageText;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Prompts and programs match on these names, so they never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    AmbiguousTarget,
+    ApprovalDeclined,
+    ApprovalRequired,
+    BadArgument,
+    BadConfig,
+    BadUrl,
+    BridgeBusy,
+    BrowserError,
+    BrowserGone,
+    BrowserNotFound,
+    Covered,
+    Denied,
+    DialogOpen,
+    Disabled,
+    DownloadFailed,
+    ExtensionNotConnected,
+    FileError,
+    FileNotAllowed,
+    InputNotReceived,
+    Internal,
+    LimitExceeded,
+    NavigationFailed,
+    NoDialog,
+    NoFileChooser,
+    NoSuchOption,
+    NoTab,
+    NotEditable,
+    NotFound,
+    NotStable,
+    NotVisible,
+    PageChanged,
+    PageFrozen,
+    PageUnreachable,
+    ReadOnly,
+    ScriptError,
+    StaleRef,
+    TabClosed,
+    TabCrashed,
+    Timeout,
+    UnknownRef,
+    UnknownTool,
+    Unsupported,
+    ValueNotHeld,
+}
+
+impl Code {
+    pub fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub code: Code,
+    /// Our own words. Whatever a page wrote belongs in `page`.
+    pub message: String,
+    pub page: Option<Box<PageText>>,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), page: None }
+    }
+
+    pub fn with_page(mut self, page: PageText) -> Self {
+        self.page = Some(Box::new(page));
+        self
+    }
+
+    pub fn prefixed(mut self, words: &str) -> Self {
+        self.message = format!("{words} {}", self.message).trim_start().to_owned();
+        self
+    }
+
+    pub fn file(path: &std::path::Path, cause: &std::io::Error) -> Self {
+        Self::new(Code::FileError, format!("{}: {cause}. Check the path and its permissions.", path.display()))
+    }
+}
+
+/// Returns early with an [`Error`] of this code and a formatted message.
+macro_rules! fail {
+    ($code:ident, $($message:tt)+) => {
+        return Err($crate::error::Error::new($crate::error::Code::$code, format!($($message)+)))
+    };
+}
+pub(crate) use fail;

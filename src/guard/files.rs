@@ -1,0 +1,137 @@
+//! Files stay in named folders: uploads come from them, and whatever is saved goes to one.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+
+use crate::config::Config;
+use crate::error::{Code, Error, Result, fail};
+use crate::home::{self, Home};
+
+const LARGEST_UPLOAD: u64 = 100_000_000;
+
+pub struct Files {
+    home: Home,
+    upload_folders: Vec<PathBuf>,
+    download_folder: PathBuf,
+}
+
+/// A file that may be uploaded.
+pub struct Upload {
+    path: PathBuf,
+    pub name: String,
+}
+
+impl Upload {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Files {
+    pub fn new(home: &Home, config: &Config) -> Self {
+        let user = home.user.canonicalize().unwrap_or_else(|_| home.user.clone());
+        let working = std::env::current_dir().ok().filter(|folder| !user.starts_with(folder));
+        let upload_folders = config.upload_folders.iter().cloned().chain(working).collect();
+        Self { home: home.clone(), upload_folders, download_folder: config.download_folder.clone() }
+    }
+
+    pub fn uploads(&self, paths: &[PathBuf]) -> Result<Vec<Upload>> {
+        let mut total = 0;
+        let mut check = |given: &PathBuf| {
+            let wanted = if given.starts_with("~") { self.home.expand(given) } else { given.clone() };
+            let refusal = || {
+                let rule = "Uploads come from the working directory or a folder under [files] upload, and never from a hidden one.";
+                Error::new(
+                    Code::FileNotAllowed,
+                    format!("{} is not a file that may be uploaded. {rule}", given.display()),
+                )
+            };
+            let path = wanted.canonicalize().map_err(|cause| {
+                // Outside the named folders, even whether a file exists is not told.
+                let folder = std::path::absolute(&wanted).ok().and_then(|path| path.parent()?.canonicalize().ok());
+                if folder.is_some_and(|folder| self.may_upload(&folder)) {
+                    Error::file(given, &cause)
+                } else {
+                    refusal()
+                }
+            })?;
+            let metadata = fs::metadata(&path).map_err(|cause| Error::file(given, &cause))?;
+            if !self.may_upload(&path) || !metadata.is_file() {
+                return Err(refusal());
+            }
+            total += metadata.len();
+            if total > LARGEST_UPLOAD {
+                fail!(LimitExceeded, "An upload may be 100 MB at most. Send fewer or smaller files.");
+            }
+            Ok(Upload { path, name: wanted.file_name().unwrap_or_default().to_string_lossy().into_owned() })
+        };
+        paths.iter().map(&mut check).collect()
+    }
+
+    fn may_upload(&self, path: &Path) -> bool {
+        let below = |folder: &PathBuf| path.strip_prefix(folder.canonicalize().ok()?).ok();
+        let is_hidden = |part: Component| part.as_os_str().as_encoded_bytes().starts_with(b".");
+        [&self.home.config, &self.home.state].into_iter().all(|ours| below(ours).is_none())
+            && self.upload_folders.iter().filter_map(below).any(|rest| !rest.components().any(is_hidden))
+    }
+
+    /// Refuses a name that would leave the download folder or hide in it.
+    pub fn check_name(name: &str) -> Result<()> {
+        if name.is_empty() || name.len() > 200 || safe_name(name) != name {
+            fail!(FileNotAllowed, "`filename` takes a bare name such as page.txt, without a folder or a leading dot.");
+        }
+        Ok(())
+    }
+
+    pub fn save(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+        self.place(name, |folder| home::draft(folder, bytes))
+    }
+
+    /// Brings a file that the browser has downloaded into the download folder.
+    pub fn keep_download(&self, file: &Path, name: &str) -> Result<PathBuf> {
+        let folder = self.download_folder.canonicalize().ok();
+        if folder.is_some() && file.parent().and_then(|parent| parent.canonicalize().ok()) == folder {
+            return Ok(file.to_owned());
+        }
+        let kept = self.place(name, |folder| {
+            let draft = home::draft(folder, &[])?;
+            fs::rename(file, draft.path())
+                .or_else(|_| fs::copy(file, draft.path()).and_then(|_| fs::remove_file(file)))?;
+            Ok(draft)
+        });
+        kept.map_err(|error| {
+            error.prefixed(&format!("The download is at {}, and could not be moved to", file.display()))
+        })
+    }
+
+    /// Gives a new file the first free name: nothing is ever overwritten.
+    fn place(&self, name: &str, write: impl FnOnce(&Path) -> io::Result<tempfile::NamedTempFile>) -> Result<PathBuf> {
+        let folder = &self.download_folder;
+        let name = safe_name(name);
+        let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
+        let attempt = || {
+            fs::create_dir_all(folder)?;
+            let mut draft = write(folder)?;
+            for number in 0..10_000 {
+                let path =
+                    folder.join(if number == 0 { name.clone() } else { format!("{stem} ({number}){extension}") });
+                match draft.persist_noclobber(&path) {
+                    Ok(_) => return Ok(path),
+                    Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => draft = taken.file,
+                    Err(failed) => return Err(failed.error),
+                }
+            }
+            Err(ErrorKind::AlreadyExists.into())
+        };
+        attempt().map_err(|cause| Error::file(folder, &cause))
+    }
+}
+
+fn safe_name(name: &str) -> String {
+    let name = name.replace(|sign: char| sign.is_control() || matches!(sign, '/' | '\\'), "_");
+    match name.trim_start_matches('.') {
+        "" => "download".to_owned(),
+        visible => visible.to_owned(),
+    }
+}

@@ -1,0 +1,106 @@
+//! The proof that the guard said yes. Its fields are private, so nothing else can make one.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use crate::error::{Result, fail};
+use crate::policy::{Address, Level};
+
+/// What a tool can do at most, from the mildest up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    /// Opening, reading, scrolling and hovering.
+    Read,
+    Act,
+    Script,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TabId(pub u32);
+
+impl fmt::Display for TabId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "t{}", self.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    Agent,
+    User,
+}
+
+/// A document, as the browser reports it.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub tab: TabId,
+    pub owner: Owner,
+    pub document: String,
+    pub url: String,
+    /// Differs from the URL's in documents that have no address of their own.
+    pub origin: String,
+}
+
+/// Leave to read, act or run script in one document, for as long as it stays at one address.
+#[derive(Debug)]
+pub struct Permit {
+    pub(super) subject: Subject,
+    pub(super) access: Access,
+    pub(super) standing: Standing,
+}
+
+/// What the policy makes of a document, with the limits of the frames around it.
+#[derive(Clone, Debug)]
+pub(super) struct Standing {
+    pub address: Address,
+    pub ceiling: Option<Ceiling>,
+    /// The origin of the tab's top document.
+    pub tab_origin: String,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Ceiling {
+    pub level: Level,
+    pub rule: String,
+    pub locked: bool,
+}
+
+impl Permit {
+    pub fn url(&self) -> &str {
+        &self.subject.url
+    }
+
+    pub fn document(&self) -> &str {
+        &self.subject.document
+    }
+
+    pub fn address(&self) -> &Address {
+        &self.standing.address
+    }
+
+    pub fn demand(&self, access: Access) -> Result<()> {
+        if self.access < access {
+            fail!(Internal, "An act was tried without the guard's permit, and was stopped. Please report this.");
+        }
+        Ok(())
+    }
+
+    /// What the page script checks in the same turn as it reads or acts.
+    pub fn terms(&self) -> Value {
+        let place = self.subject.url.split(['?', '#']).next();
+        json!({"document": self.subject.document, "place": place, "mayAct": self.access >= Access::Act})
+    }
+}
+
+/// Leave to send a tab somewhere.
+pub struct Passage {
+    /// None stands for the page before this one.
+    pub(super) destination: Option<Address>,
+}
+
+impl Passage {
+    pub fn destination(&self) -> Option<&Address> {
+        self.destination.as_ref()
+    }
+}

@@ -1,0 +1,25 @@
+//! valetkey lends an AI agent the browser you are logged in to, under one policy.
+//!
+//! The command line is the whole interface. `docs/architecture.md` maps the modules.
+
+#![deny(unsafe_code)]
+
+mod agent;
+mod bridge;
+mod browsers;
+mod cli;
+mod config;
+mod error;
+mod guard;
+mod home;
+mod mcp;
+mod os;
+mod outline;
+mod policy;
+mod reply;
+mod tab;
+mod tools;
+mod util;
+mod wire;
+
+pub use cli::run;

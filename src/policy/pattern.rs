@@ -1,0 +1,149 @@
+//! What a rule applies to: `[scheme://]host[:port][/path or /path/**]`.
+
+use url::Host;
+
+use super::address::{Address, canonical_host, canonical_path};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum HostPattern {
+    Exact(String),
+    /// The domain and all below it.
+    Domain(String),
+    Any,
+    Glob(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum PathPattern {
+    Any,
+    Below(String),
+    Exact(String),
+    Glob(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Pattern {
+    scheme: Option<String>,
+    pub host: HostPattern,
+    port: Option<u16>,
+    path: PathPattern,
+}
+
+/// Orders patterns by host, then port, then path.
+pub type Specificity = (usize, bool, usize);
+
+/// Ranks an address class below any rule that names a host or a domain.
+pub const NETWORK_SPECIFICITY: Specificity = (1, false, 0);
+
+impl Pattern {
+    /// `free_stars` lets `*` stand anywhere, which only a locked rule may do.
+    pub fn parse(text: &str, free_stars: bool) -> Result<Self, String> {
+        let text = text.trim();
+        let (scheme, rest) = match text.split_once("://") {
+            Some((scheme, rest)) => (Some(scheme.to_ascii_lowercase()), rest),
+            None => (None, text),
+        };
+        if scheme.as_deref().is_some_and(|scheme| !matches!(scheme, "http" | "https")) {
+            return Err("only http:// and https:// can begin a rule".into());
+        }
+        if rest.contains(['?', '#']) {
+            return Err("a rule cannot test what follows ? or #; leave that part out".into());
+        }
+        let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        let (host, port) = match authority.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')) {
+            Some((host, port)) => (host, Some(port.parse().map_err(|_| "the port is not a number up to 65535")?)),
+            None => (authority, None),
+        };
+        let pattern = Self { scheme, host: parse_host(host)?, port, path: parse_path(path)? };
+        if pattern.is_glob() && !free_stars {
+            return Err("* stands only at the start of a host (*.example.com) or as /** at the end of a path, \
+                        unless the rule is locked"
+                .into());
+        }
+        Ok(pattern)
+    }
+
+    pub fn is_glob(&self) -> bool {
+        matches!(self.host, HostPattern::Glob(_)) || matches!(self.path, PathPattern::Glob(_))
+    }
+
+    pub fn has_path(&self) -> bool {
+        self.path != PathPattern::Any
+    }
+
+    /// Whether scheme, host and port fit.
+    pub fn covers_site(&self, address: &Address, host: &str) -> bool {
+        let host_fits = match &self.host {
+            HostPattern::Exact(name) => host == name,
+            HostPattern::Domain(name) => {
+                host.strip_suffix(name).is_some_and(|front| front.is_empty() || front.ends_with('.'))
+            }
+            HostPattern::Any => true,
+            HostPattern::Glob(glob) => glob_fits(glob, host),
+        };
+        host_fits
+            && self.scheme.as_deref().is_none_or(|scheme| scheme == address.scheme())
+            && self.port.is_none_or(|port| Some(port) == address.port())
+    }
+
+    pub fn covers_path(&self, path: &str, any_case: bool) -> bool {
+        let fold = |text: &str| if any_case { text.to_lowercase() } else { text.to_owned() };
+        match &self.path {
+            PathPattern::Any => true,
+            PathPattern::Exact(wanted) => fold(path) == fold(wanted),
+            PathPattern::Below(top) => {
+                fold(path).strip_prefix(&fold(top)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            }
+            PathPattern::Glob(glob) => [fold(path), fold(path) + "/"].iter().any(|path| glob_fits(&fold(glob), path)),
+        }
+    }
+
+    pub fn specificity(&self) -> Specificity {
+        let host = match &self.host {
+            HostPattern::Exact(_) => usize::MAX,
+            HostPattern::Domain(name) => name.len() + 1,
+            HostPattern::Any | HostPattern::Glob(_) => 0,
+        };
+        let path = match &self.path {
+            PathPattern::Any | PathPattern::Glob(_) => 0,
+            PathPattern::Below(top) => 2 * top.len(),
+            PathPattern::Exact(path) => 2 * path.len() + 1,
+        };
+        (host, self.port.is_some(), path)
+    }
+}
+
+fn parse_host(text: &str) -> Result<HostPattern, String> {
+    let read = |name: &str| match Host::parse(name) {
+        Ok(host) if !name.starts_with('.') && !name.contains([',', ';', '"', '\'']) => Ok(canonical_host(&host)),
+        _ => Err("that is not a host name; write it like example.com or *.example.com".to_owned()),
+    };
+    Ok(match text.strip_prefix("*.") {
+        _ if text == "*" => HostPattern::Any,
+        Some(domain) if !domain.contains('*') => HostPattern::Domain(read(domain)?),
+        _ if text.contains('*') => HostPattern::Glob(read(text)?),
+        _ => HostPattern::Exact(read(text)?),
+    })
+}
+
+fn parse_path(text: &str) -> Result<PathPattern, String> {
+    let path = canonical_path(text);
+    if path.split('/').any(|segment| segment == "." || segment == "..") {
+        return Err("a rule's path cannot hold . or .. segments".into());
+    }
+    Ok(match path.strip_suffix("/**") {
+        _ if path.is_empty() => PathPattern::Any,
+        Some("") => PathPattern::Any,
+        Some(top) if !top.contains('*') => PathPattern::Below(top.to_owned()),
+        _ if path.contains('*') => PathPattern::Glob(path),
+        _ => PathPattern::Exact(path),
+    })
+}
+
+/// `*` stands for any run of characters.
+fn glob_fits(glob: &str, text: &str) -> bool {
+    let mut parts = glob.split('*');
+    let (first, last) = (parts.next().unwrap_or_default(), parts.next_back().unwrap_or_default());
+    let middle = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    middle.and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+}

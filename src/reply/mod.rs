@@ -1,0 +1,105 @@
+//! The one way out. Handlers say what happened; this module cleans, cuts and fences it.
+
+mod budget;
+mod fence;
+
+use crate::error::Error;
+use crate::outline::{Line, Mark, PageText, Ref};
+use crate::util::{count, random_hex, shorten};
+
+pub const DEFAULT_BUDGET: usize = 20_000;
+/// Below this there is no room for a fence with anything in it.
+pub const SMALLEST_BUDGET: usize = 500;
+
+#[derive(Debug)]
+pub struct Image {
+    pub base64: String,
+    pub media_type: &'static str,
+}
+
+#[derive(Debug, Default)]
+pub struct Reply {
+    /// Our own line. Whatever a page wrote belongs in `page`.
+    pub said: String,
+    pub page: Option<PageText>,
+    pub image: Option<Image>,
+    pub is_error: bool,
+    /// The page is no longer the one that later steps were written for.
+    pub stops_batch: bool,
+    pub dialog_is_open: bool,
+}
+
+impl Reply {
+    pub fn says(said: impl Into<String>) -> Self {
+        Self { said: said.into(), ..Self::default() }
+    }
+
+    pub fn with_page(self, page: PageText) -> Self {
+        Self { page: Some(page), ..self }
+    }
+
+    /// Adds a sentence to our line.
+    pub fn add(&mut self, sentence: &str) {
+        if !self.said.is_empty() && !sentence.is_empty() {
+            self.said.push(' ');
+        }
+        self.said += sentence;
+    }
+}
+
+impl From<Error> for Reply {
+    fn from(error: Error) -> Self {
+        let said = format!("{}: {}", error.code.name(), error.message);
+        Self { said, page: error.page.map(|page| *page), is_error: true, ..Self::default() }
+    }
+}
+
+/// What goes to the agent, and what has to be remembered of it.
+pub struct Rendered {
+    pub text: String,
+    pub image: Option<Image>,
+    pub is_error: bool,
+    pub shown: Vec<(Ref, Mark)>,
+    /// What was cut, under the cursor that the text names.
+    pub rest: Option<(String, PageText)>,
+}
+
+pub fn new_cursor() -> String {
+    format!("c{}", random_hex(3))
+}
+
+pub fn render(reply: Reply, budget: usize) -> Rendered {
+    let mut text = shorten(&fence::defuse(&reply.said), budget / 2);
+    let (mut shown, mut rest) = (Vec::new(), None);
+    if let Some(PageText { source, mut lines }) = reply.page.filter(|page| !page.lines.is_empty()) {
+        for line in &mut lines {
+            fence::defuse_in_place(&mut line.head);
+            fence::defuse_in_place(&mut line.text);
+        }
+        let (opening, closing) = fence::around(&shorten(&source, budget / 10));
+        let room = budget.saturating_sub(text.chars().count() + 1 + opening.chars().count() + closing.len());
+        if !budget::fits(&lines, room) {
+            let cursor = new_cursor();
+            let notice = |left| {
+                format!(" Cut: {} more; browser_snapshot with cursor \"{cursor}\" goes on.", count(left, "line"))
+            };
+            let fitted = budget::cut(lines, room.saturating_sub(notice(99_999_999).len()));
+            text += &notice(fitted.rest.len());
+            lines = fitted.shown;
+            rest = Some((cursor, PageText::new(source, fitted.rest)));
+        }
+        text.push('\n');
+        text += &opening;
+        lines.iter().for_each(|line| budget::write(line, &mut text));
+        text += &closing;
+        shown = lines.iter().filter_map(|line| Some((line.shown_ref()?, line.mark))).collect();
+    }
+    Rendered { text, image: reply.image, is_error: reply.is_error, shown, rest }
+}
+
+/// A line as the agent would read it, for matching and for prompts.
+pub fn spell(line: &Line) -> String {
+    let mut text = String::new();
+    budget::write(line, &mut text);
+    fence::defuse(text.trim().trim_start_matches("- "))
+}

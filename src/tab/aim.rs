@@ -1,0 +1,194 @@
+//! Before an act: the element is still what the agent saw, at rest, enabled, and what the pointer
+//! will hit, through every frame around it.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::{Instant, sleep};
+
+use super::frame::{Frame, Tally};
+use super::locate::Located;
+use super::{PATIENCE, Visit};
+use crate::browsers::{Input, Page, Point};
+use crate::error::{Code, Error, Result};
+
+const WAIT_FOR_A_CLEAR_WAY: Duration = Duration::from_millis(1500);
+const WAIT_FOR_REST: Duration = Duration::from_secs(5);
+/// The first tries each scroll differently; later ones only wait.
+const QUICK_TRIES: u32 = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Purpose {
+    Press,
+    Hover,
+    Keys,
+    /// Where a drag ends. The press is under way, so nothing is armed.
+    Drop,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Aim {
+    pub in_frame: Point,
+    pub on_screen: Point,
+}
+
+#[derive(Default, Deserialize)]
+struct Spot {
+    x: f64,
+    y: f64,
+    #[serde(default)]
+    restless: bool,
+}
+
+/// A tab that is readied for input, until this is dropped.
+pub struct Hands<'a> {
+    page: &'a dyn Page,
+    pub native: bool,
+}
+
+impl Hands<'_> {
+    /// What our own line has to add.
+    pub fn caveat(&self) -> &'static str {
+        if self.native {
+            ""
+        } else {
+            " The input was made by script, which some pages ignore: the debugger cannot attach to this tab."
+        }
+    }
+}
+
+impl Drop for Hands<'_> {
+    fn drop(&mut self) {
+        self.page.end_act();
+    }
+}
+
+impl Visit<'_> {
+    pub(super) async fn hands(&self) -> Result<Hands<'_>> {
+        let native = self.within(PATIENCE, async { Ok(self.page.begin_act().await) }).await?;
+        Ok(Hands { page: &*self.page, native })
+    }
+
+    /// Also readies each frame to swallow input that would land elsewhere.
+    pub(super) async fn aim(&self, located: &Located, purpose: Purpose) -> Result<Aim> {
+        let began = Instant::now();
+        let (mut previous, mut must_scroll, mut cover) = (None, false, None);
+        for tries in 0.. {
+            let obstacle = match self.try_aim(located, purpose, tries, must_scroll).await {
+                // A frame's place on screen is known to the browser only once it has been drawn there.
+                Ok((aim, restless))
+                    if previous == Some(aim) || !(restless || (tries > 0 && located.frames.len() > 1)) =>
+                {
+                    return Ok(aim);
+                }
+                Ok((aim, _)) => {
+                    (previous, must_scroll) = (Some(aim), false);
+                    Error::new(
+                        Code::NotStable,
+                        format!("{} keeps moving. Nothing was done; try again once it rests.", located.reference),
+                    )
+                }
+                Err((error, in_outer_frame)) => {
+                    (previous, must_scroll) = (None, in_outer_frame && error.code != Code::NotStable);
+                    error
+                }
+            };
+            let patience = match obstacle.code {
+                Code::NotStable => WAIT_FOR_REST,
+                Code::Covered | Code::NotVisible | Code::Disabled => WAIT_FOR_A_CLEAR_WAY,
+                _ => return Err(obstacle),
+            };
+            if began.elapsed() > patience && tries > QUICK_TRIES {
+                return Err(cover.filter(|_| obstacle.code == Code::NotVisible).unwrap_or(obstacle));
+            }
+            cover = Some(obstacle).filter(|obstacle| obstacle.code == Code::Covered).or(cover);
+            self.next_paint(&located.frames[0].key).await?;
+            if tries >= QUICK_TRIES {
+                sleep(Duration::from_millis(40)).await;
+            }
+        }
+        unreachable!("the tries end with the patience")
+    }
+
+    /// An error says whether it arose in a frame around the element's own.
+    async fn try_aim(
+        &self,
+        located: &Located,
+        purpose: Purpose,
+        tries: u32,
+        must_scroll: bool,
+    ) -> std::result::Result<(Aim, bool), (Error, bool)> {
+        let request = json!({"target": located.spec(), "purpose": purpose, "scrolls": tries / located.frames.len().min(2) as u32, "mustScroll": must_scroll});
+        let Spot { x, y, restless } =
+            self.call(located.frame(), "aim", request).await.map_err(|error| (error, false))?;
+        let on_screen = self.lift(located, Point { x, y }, Some(purpose)).await.map_err(|error| (error, true))?;
+        Ok((Aim { in_frame: Point { x, y }, on_screen }, restless))
+    }
+
+    /// Carries a point of the element's frame up to the top one, checking the way if there is a purpose.
+    pub(super) async fn lift(&self, located: &Located, mut point: Point, purpose: Option<Purpose>) -> Result<Point> {
+        for (parent, element) in located.frames.iter().zip(&located.frame().path).rev() {
+            let request =
+                json!({"ref": element.0, "point": point, "purpose": purpose, "target": {"ref": located.reference.0}});
+            let Spot { x, y, .. } = self.call(parent, "liftPoint", request).await?;
+            point = Point { x, y };
+        }
+        Ok(point)
+    }
+
+    /// Sends input once. Whatever the page does in answer, such as a dialog, is for the report.
+    pub(super) async fn send(&self, hands: &Hands<'_>, frame: &Frame, inputs: &[Input]) -> Result<()> {
+        let hovers = inputs.iter().all(Input::is_hover);
+        if !hovers {
+            self.setting.ticket.note_underway();
+        }
+        let sent = if hands.native {
+            self.within(PATIENCE, self.page.input(&frame.permit, inputs)).await
+        } else {
+            self.call::<()>(frame, if hovers { "hover" } else { "synthesize" }, json!({"inputs": inputs})).await
+        };
+        match sent {
+            Err(error)
+                if matches!(
+                    error.code,
+                    Code::DialogOpen | Code::TabClosed | Code::PageChanged | Code::BrowserError
+                ) =>
+            {
+                Ok(())
+            }
+            Err(error) if error.code == Code::PageFrozen => {
+                self.memory().frozen = frame.path.is_empty();
+                Err(error)
+            }
+            sent => sent,
+        }
+    }
+
+    /// What the frames saw of the input. None if the page has visibly moved on because of it.
+    pub(super) async fn tally(&self, frames: &[Frame]) -> Result<Option<Tally>> {
+        let mut tally = Tally::default();
+        for frame in frames {
+            if self.heard(|activity| activity.navigation.is_some()) {
+                return Ok(None);
+            }
+            match self.pulse(&frame.key, json!({"disarm": true}), PATIENCE).await {
+                Ok(pulse) if pulse.document == frame.pulse.document => {
+                    tally = Tally { swallowed: tally.swallowed || pulse.tally.swallowed, ..pulse.tally }
+                }
+                Err(error) if matches!(error.code, Code::PageFrozen | Code::TabCrashed | Code::BrowserGone) => {
+                    return Err(error);
+                }
+                _ => return Ok(None),
+            }
+        }
+        Ok(Some(tally))
+    }
+}
+
+impl Aim {
+    pub fn point(self, hands: &Hands) -> Point {
+        if hands.native { self.on_screen } else { self.in_frame }
+    }
+}

@@ -1,0 +1,64 @@
+//! The dialogs of `alert`, `confirm`, `prompt` and `beforeunload`, which stop their page.
+
+use tokio::time::timeout;
+
+use super::frame::Pulse;
+use super::{PATIENCE, Visit};
+use crate::browsers::Dialog;
+use crate::error::{Code, Error, Result, fail};
+use crate::guard::{Permit, Wish};
+use crate::outline::{Line, PageText};
+use crate::reply::Reply;
+use crate::util::shorten;
+
+impl Visit<'_> {
+    pub(super) fn dialog_in_the_way(&self, dialog: &Dialog) -> Error {
+        let kind = if dialog.kind == "beforeunload" { "leave-page" } else { dialog.kind };
+        let error =
+            Error::new(Code::DialogOpen, format!("A dialog is open ({kind}); answer it with browser_handle_dialog."));
+        let (ticket, tab_url) = (self.setting.ticket, self.heard(|activity| activity.url.clone()));
+        if !ticket.may_quote(&tab_url) || (dialog.url.starts_with("http") && !ticket.may_quote(&dialog.url)) {
+            return error;
+        }
+        let texts = [("Dialog", &dialog.message), ("Suggested answer", &dialog.default_text)];
+        let lines = texts
+            .iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(label, text)| Line::pinned(format!("{label}: {}", shorten(text, 2000))));
+        error.with_page(PageText::new(tab_url, lines.collect()))
+    }
+
+    /// Leave to read the tab by the browser's word alone, for when its page cannot answer.
+    pub(super) async fn last_known_permit(&self) -> Result<Permit> {
+        let url = self.heard(|activity| activity.url.clone());
+        self.setting.ticket.read(self.subject(&Pulse { url, ..Pulse::default() })).await
+    }
+
+    pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<Reply> {
+        let Some(dialog) = self.heard(|activity| activity.dialog.clone()) else {
+            self.top().await?;
+            fail!(NoDialog, "No alert, confirm or prompt is open. A dialog drawn by the page has buttons; click one.");
+        };
+        let ticket = self.setting.ticket;
+        let mut permit = self.last_known_permit().await?;
+        // Declining, or closing an alert, gives the page nothing, and must stay possible on any site.
+        if accept && dialog.kind != "alert" {
+            let frame =
+                ticket.read_frame(&permit, self.subject(&Pulse { url: dialog.url.clone(), ..Pulse::default() }))?;
+            let answer = text.map(|text| format!(" with {:?}", shorten(text, 300))).unwrap_or_default();
+            permit =
+                ticket.raise(&frame, Wish::Act, &format!("accept {:?}{answer}", shorten(&dialog.message, 300))).await?;
+            if self.heard(|now| {
+                now.dialog.as_ref().is_none_or(|now| (&now.url, &now.message) != (&dialog.url, &dialog.message))
+            }) {
+                fail!(PageChanged, "The dialog changed while the user was being asked. Take a new snapshot.");
+            }
+        }
+        let document = self.memory().baseline.as_ref().map(|baseline| baseline.document.clone()).unwrap_or_default();
+        let mut watch = self.watch_from(Pulse { document, ..Pulse::default() });
+        ticket.note_underway();
+        timeout(PATIENCE, self.page.answer_dialog(&permit, accept, text)).await.unwrap_or(Ok(()))?;
+        watch.expect_change();
+        self.report(if accept { "Accepted the dialog." } else { "Dismissed the dialog." }, watch).await
+    }
+}

@@ -1,0 +1,136 @@
+//! Downloads: starting one, and bringing those that have finished into the download folder.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::frame::Frame;
+use super::locate::Target;
+use super::{Setting, Visit};
+use crate::browsers::{Download, DownloadState};
+use crate::error::{Code, Error, Result, fail};
+use crate::guard::{Owner, Wish};
+use crate::outline::{Line, PageText};
+use crate::policy::Address;
+use crate::reply::Reply;
+use crate::util::lock;
+
+const TIME_TO_BEGIN: Duration = Duration::from_secs(10);
+const TIME_TO_FINISH: Duration = Duration::from_secs(4);
+pub const SAVED: &str = "A file was downloaded.";
+const RUNNING: &str = "A download is still running; a later reply names its file.";
+
+#[derive(Default, Deserialize)]
+struct Link {
+    url: String,
+    name: String,
+}
+
+impl Visit<'_> {
+    /// Saves a link's file, or what the tab shows.
+    pub async fn download(&self, target: Option<&Target>) -> Result<Reply> {
+        let (mut frame, link) = match target {
+            Some(target) => {
+                let located = self.locate(target).await?;
+                (
+                    located.frame().clone(),
+                    self.call(located.frame(), "linkOf", json!({"target": located.spec()})).await?,
+                )
+            }
+            None => self.top().await.map(|top| (top.clone(), Link { url: top.pulse.url, name: String::new() }))?,
+        };
+        let ticket = self.setting.ticket;
+        let address = link.url.starts_with("http").then(|| Address::parse(&link.url)).transpose()?;
+        if address.as_ref().is_some_and(|address| ticket.listing(Owner::Agent, address.as_str()).is_none()) {
+            fail!(Denied, "The policy denies the site that the link leads to. Only the user can change that.");
+        }
+        frame.permit = Arc::new(ticket.raise(&frame.permit, Wish::Act, &format!("download {}", link.url)).await?);
+        let _hands = self.hands().await?;
+        let reply = match address.filter(|address| address.origin() != frame.permit.address().origin()) {
+            Some(elsewhere) => self.download_in_new_tab(elsewhere).await?,
+            None => self.save(&frame, &link).await?,
+        };
+        if !reply.said.contains(SAVED) && !reply.said.contains(RUNNING) {
+            let error =
+                Error::new(Code::DownloadFailed, "No file came of it. Open the link to see what the server says.");
+            return Err(error.with_page(reply.page.unwrap_or_default()));
+        }
+        Ok(reply)
+    }
+
+    async fn save(&self, frame: &Frame, link: &Link) -> Result<Reply> {
+        let before = self.heard(|activity| activity.downloads.len());
+        self.setting.ticket.note_underway();
+        self.call::<()>(frame, "saveLink", json!({"url": link.url, "name": link.name})).await?;
+        timeout(TIME_TO_BEGIN, self.page.activity().subscribe().wait_for(|now| now.downloads.len() > before))
+            .await
+            .ok();
+        let mut reply = Reply::default();
+        let lines = self.downloads(&mut reply).await;
+        Ok(reply.with_page(PageText::new(frame.permit.url(), lines)))
+    }
+
+    /// Only a document of the file's own origin can have it saved, with that origin's cookies.
+    async fn download_in_new_tab(&self, address: Address) -> Result<Reply> {
+        let Setting { browser, roster, .. } = self.setting;
+        self.setting.ticket.passage(Some(address.clone()), None).await?;
+        let key = browser.open().await?;
+        let tab = lock(roster).enrol(&key, Owner::Agent);
+        let visit = Visit::begin(tab.clone(), Setting { brief: true, ..self.setting }).await?;
+        let outcome = async {
+            let reply = visit.navigate(Some(address)).await?;
+            if reply.said.contains(SAVED) || reply.said.contains(RUNNING) {
+                return Ok(Reply {
+                    said: reply.said.replace(super::navigate::IS_A_FILE, "").trim().to_owned(),
+                    stops_batch: false,
+                    ..reply
+                });
+            }
+            let mut top = visit.top().await?;
+            top.permit = Arc::new(self.setting.ticket.raise(&top.permit, Wish::Act, "download the page").await?);
+            visit.save(&top, &Link { url: top.pulse.url.clone(), name: String::new() }).await
+        };
+        let mut outcome = outcome.await;
+        match &mut outcome {
+            Ok(reply) if reply.said.contains(RUNNING) => reply.add(&format!("It belongs to tab {}.", tab.id)),
+            _ => {
+                browser.close(&key).await.ok();
+                lock(roster).remove(tab.id);
+            }
+        }
+        outcome
+    }
+
+    /// Gives running downloads a moment, then tells of all.
+    pub(super) async fn downloads(&self, reply: &mut Reply) -> Vec<Line> {
+        let is_running = |download: &Download| download.state == DownloadState::Running;
+        let mut activity = self.page.activity().subscribe();
+        if timeout(TIME_TO_FINISH, activity.wait_for(|now| !now.downloads.iter().any(is_running))).await.is_err() {
+            reply.add(RUNNING);
+        }
+        self.finished_downloads(reply)
+    }
+
+    pub(super) fn finished_downloads(&self, reply: &mut Reply) -> Vec<Line> {
+        let mut finished = Vec::new();
+        self.page.activity().send_if_modified(|activity| {
+            finished.extend(activity.downloads.extract_if(.., |download| download.state != DownloadState::Running));
+            false
+        });
+        let tell = |Download { name, state, .. }| {
+            let DownloadState::Saved(file) = state else {
+                reply.add("A download failed.");
+                return Line::pinned(format!("Failed: {name}"));
+            };
+            reply.add(SAVED);
+            match self.setting.ticket.files().keep_download(&file, &name) {
+                Ok(path) => Line::pinned(format!("Saved: {}", path.display())),
+                Err(error) => Line::pinned(error.message),
+            }
+        };
+        finished.into_iter().map(tell).collect()
+    }
+}

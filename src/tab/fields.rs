@@ -1,0 +1,348 @@
+//! Filling fields, and reading back that they hold what was put in.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::aim::{Hands, Purpose};
+use super::locate::{Located, Target};
+use super::pointer::Click;
+use super::settle::Watch;
+use super::{PATIENCE, Visit};
+use crate::browsers::{Chord, Input};
+use crate::error::{Code, Error, Result, fail};
+use crate::guard::Wish;
+use crate::outline::{Line, PageText};
+use crate::reply::Reply;
+use crate::util::{count, shorten};
+
+const MOST_TYPED_BYTES: usize = 1 << 20;
+const MOST_KEYS: usize = 1000;
+
+#[derive(Clone, Copy, Default)]
+pub struct Typing {
+    pub slowly: bool,
+    pub submit: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Text,
+    Toggle,
+    Select,
+    File,
+    #[default]
+    Other,
+}
+
+#[derive(Default, Deserialize)]
+struct Inspected {
+    kind: Kind,
+    checked: bool,
+}
+
+#[derive(Default, Deserialize)]
+struct Readied {
+    /// The field takes no keys, and has its value already.
+    done: bool,
+    empty: bool,
+    /// It is too short for the text, and may pass the focus on.
+    split: bool,
+    suggests: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Verdict {
+    Exact,
+    Reformatted,
+    Lost,
+    /// The page has moved on, and the field with it.
+    #[default]
+    Gone,
+}
+
+#[derive(Default, Deserialize)]
+struct ReadBack {
+    verdict: Verdict,
+    rows: Vec<Line>,
+}
+
+impl Verdict {
+    fn note(self) -> &'static str {
+        match self {
+            Self::Reformatted => " The field reformatted it.",
+            Self::Gone => " The page moved on before the value could be read back.",
+            Self::Exact | Self::Lost => "",
+        }
+    }
+}
+
+/// A prompt shows what would be typed, unless it is a credential.
+fn payload(text: &str, line: &str) -> String {
+    let is_credential = line.contains("[hasValue]") || line.contains("[empty]");
+    if is_credential { "a hidden value".into() } else { format!("{:?}", shorten(text, 300)) }
+}
+
+fn check_size(text: &str, slowly: bool) -> Result<()> {
+    if text.len() > MOST_TYPED_BYTES {
+        fail!(LimitExceeded, "At most 1 MB of text can be typed in one call.");
+    }
+    if slowly && text.chars().count() > MOST_KEYS {
+        fail!(LimitExceeded, "At most {MOST_KEYS} characters can be typed slowly. Leave out `slowly`.");
+    }
+    Ok(())
+}
+
+impl Visit<'_> {
+    pub async fn type_text(&self, target: &Target, text: &str, typing: Typing) -> Result<Reply> {
+        check_size(text, typing.slowly)?;
+        let then = if typing.submit { ", then press Enter" } else { "" };
+        let deed = |line: &str| format!("type {} into {line}{then}", payload(text, line));
+        let located = self.authorize(self.locate(target).await?, Wish::Act, deed).await?;
+        let hands = self.hands().await?;
+        let mut watch = self.watch(&located.frames);
+        let verdict = self.enter_text(&hands, &located, text, typing, &mut watch).await?;
+        let mut said = format!("Typed into {}.{}", located.reference, verdict.note());
+        if typing.submit && verdict == Verdict::Gone {
+            said += " Enter was not pressed.";
+        } else if typing.submit {
+            let (frames, _) = self.focused_frames().await?;
+            if frames[frames.len() - 1].pulse.document != located.frame().pulse.document {
+                fail!(
+                    PageChanged,
+                    "{said} The focus then left its frame, so Enter was not pressed. Take a new snapshot."
+                );
+            }
+            watch = self.strike(&hands, frames, &Chord::named("Enter")).await.map_err(|error| error.prefixed(&said))?;
+            said += " Pressed Enter.";
+        }
+        self.report(said + hands.caveat(), watch).await
+    }
+
+    /// Replaces what a field holds, lets the page answer, and reads the field back.
+    async fn enter_text(
+        &self,
+        hands: &Hands<'_>,
+        located: &Located,
+        text: &str,
+        typing: Typing,
+        watch: &mut Watch,
+    ) -> Result<Verdict> {
+        let frame = located.frame();
+        self.aim(located, Purpose::Keys).await?;
+        let readied: Readied = self.call(frame, "beginTyping", json!({"target": located.spec(), "text": text})).await?;
+        self.setting.ticket.note_underway();
+        // The browser learns a moment later that the focus is in another process.
+        if located.frames.len() > 1 {
+            self.next_paint(&frame.key).await?;
+        }
+        match text.chars().next_back() {
+            _ if readied.done => {}
+            None if readied.empty => {}
+            None => self.send(hands, frame, &Chord::named("Delete").press()).await?,
+            Some(_) if typing.slowly || (readied.split && text.len() <= MOST_KEYS) => {
+                self.type_keys(hands, located, text).await?
+            }
+            // Some pages filter on `keyup` alone.
+            Some(last) => {
+                self.send(hands, frame, &[Input::Text { text: text.to_owned() }, Chord::typing(last).release()]).await?
+            }
+        }
+        if readied.suggests && !typing.submit {
+            watch.expect_change();
+        }
+        let settled = self.settle(watch).await;
+        if located.frames.len() > 2 {
+            self.tally(&located.frames).await?;
+        }
+        let read_back = match settled {
+            Ok(()) => self.call(frame, "readBack", json!({"text": text})).await,
+            Err(error) => Err(error),
+        };
+        match read_back {
+            Ok(ReadBack { verdict: Verdict::Lost, rows }) => {
+                let advice =
+                    if typing.slowly { "See what the field accepts." } else { "See what it accepts, or try `slowly`." };
+                let error = Error::new(
+                    Code::ValueNotHeld,
+                    format!(
+                        "{} does not hold all that was typed, so nothing was submitted. {advice}",
+                        located.reference
+                    ),
+                );
+                Err(error.with_page(PageText::new(
+                    frame.permit.url(),
+                    rows.into_iter().map(|row| row.labelled("Now")).collect(),
+                )))
+            }
+            Ok(ReadBack { verdict, .. }) => Ok(verdict),
+            Err(error)
+                if matches!(error.code, Code::PageChanged | Code::DialogOpen | Code::TabClosed | Code::Timeout) =>
+            {
+                Ok(Verdict::Gone)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn type_keys(&self, hands: &Hands<'_>, located: &Located, text: &str) -> Result<()> {
+        let frame = located.frame();
+        let mut changes = frame.pulse.changes;
+        for (typed, sign) in text.replace("\r\n", "\n").chars().enumerate() {
+            // Enter would send a message and Tab would leave the field; the text asks for neither.
+            let inputs = if sign.is_control() {
+                vec![Input::Text { text: sign.to_string() }]
+            } else {
+                Chord::typing(sign).press()
+            };
+            self.send(hands, frame, &inputs).await?;
+            let mut pulse = self.pulse(&frame.key, json!({}), PATIENCE).await;
+            // Masks and code boxes move the caret or the focus as late as the next frame.
+            if pulse.as_ref().is_ok_and(|pulse| pulse.changes != changes || text.len() <= 32) {
+                pulse = self.next_paint(&frame.key).await;
+            }
+            match pulse {
+                Ok(pulse) if pulse.document == frame.pulse.document && !pulse.tally.swallowed => {
+                    changes = pulse.changes
+                }
+                _ if typed + 1 == text.chars().count() => {}
+                Err(error) if error.code != Code::PageChanged => {
+                    return Err(error.prefixed(&format!("Typing stopped after {}.", count(typed + 1, "character"))));
+                }
+                _ => fail!(
+                    ValueNotHeld,
+                    "The page moved on after {}, and typing stopped. Take a new snapshot.",
+                    count(typed + 1, "character")
+                ),
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn select_options(&self, target: &Target, values: &[String]) -> Result<Reply> {
+        let deed = |line: &str| format!("choose {values:?} in {line}");
+        let located = self.authorize(self.locate(target).await?, Wish::Act, deed).await?;
+        let _hands = self.hands().await?;
+        let mut watch = self.watch(&located.frames);
+        self.choose(&located, values, &mut watch).await?;
+        self.report(format!("Chose in {}.", located.reference), watch).await
+    }
+
+    async fn choose(&self, located: &Located, values: &[String], watch: &mut Watch) -> Result<()> {
+        self.aim(located, Purpose::Keys).await?;
+        let verified = async {
+            self.call::<bool>(
+                located.frame(),
+                "choose",
+                json!({"target": located.spec(), "values": values, "verify": false}),
+            )
+            .await?;
+            self.setting.ticket.note_underway();
+            self.settle(watch).await?;
+            let held = self
+                .call(
+                    located.frame(),
+                    "choose",
+                    json!({"target": located.unmarked(), "values": values, "verify": true}),
+                )
+                .await;
+            // A list that leads somewhere, or is drawn anew, has done its job by going away.
+            held.or_else(
+                |error| if matches!(error.code, Code::StaleRef | Code::PageChanged) { Ok(true) } else { Err(error) },
+            )
+        };
+        match verified.await {
+            Ok(false) => fail!(
+                ValueNotHeld,
+                "The option was chosen in {}, and the page then changed the choice. Take a new snapshot.",
+                located.reference
+            ),
+            Err(error) if !matches!(error.code, Code::DialogOpen | Code::Timeout) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn fill_form(&self, fields: &[(Target, String)]) -> Result<Reply> {
+        let top = self.top().await?;
+        let mut steps = Vec::new();
+        for (target, value) in fields {
+            check_size(value, false)?;
+            let located = self.locate_from(top.clone(), target).await?;
+            let Inspected { kind, .. } =
+                self.call(located.frame(), "inspect", json!({"target": located.spec()})).await?;
+            if kind == Kind::Toggle && !["true", "false"].contains(&value.as_str()) {
+                fail!(
+                    BadArgument,
+                    "{} is a box to tick, so its value is \"true\" or \"false\". Nothing was filled.",
+                    located.reference
+                );
+            }
+            steps.push((located.ignoring_context(), kind, value));
+        }
+        let wishes: Vec<_> = steps.iter().map(|(located, ..)| (&*located.frame().permit, Wish::Act)).collect();
+        if self.setting.ticket.would_ask(&wishes)? {
+            let mut deeds = Vec::new();
+            for (located, _, value) in &steps {
+                let line = self.described(located).await?;
+                deeds.push(format!("put {} into {line}", payload(value, &line)));
+            }
+            self.setting.ticket.approve(&wishes, &deeds.join("; ")).await?;
+        }
+
+        let hands = self.hands().await?;
+        let (mut whole, mut notes) = (self.watch(&[top]), String::new());
+        for (filled, (located, kind, value)) in steps.iter().enumerate() {
+            let progress = format!("Filled {filled} of {}.", count(steps.len(), "field"));
+            let step = async {
+                let located = self.authorize(located.clone(), Wish::Act, |_| String::new()).await?;
+                let mut watch = self.watch(&located.frames);
+                let verdict = self.fill(&hands, &located, *kind, value, &mut watch).await?;
+                whole.take_latest(watch);
+                Ok::<_, Error>(verdict)
+            };
+            if step.await.map_err(|error| error.prefixed(&progress))? == Verdict::Reformatted {
+                notes += &format!(" {} reformatted its value.", located.reference);
+            }
+        }
+        self.report(format!("Filled {}.{notes}{}", count(steps.len(), "field"), hands.caveat()), whole).await
+    }
+
+    async fn fill(
+        &self,
+        hands: &Hands<'_>,
+        located: &Located,
+        kind: Kind,
+        value: &str,
+        watch: &mut Watch,
+    ) -> Result<Verdict> {
+        match kind {
+            Kind::Text | Kind::Other => self.enter_text(hands, located, value, Typing::default(), watch).await,
+            Kind::Select => self.choose(located, &[value.to_owned()], watch).await.map(|()| Verdict::Exact),
+            Kind::Toggle => self.toggle(hands, located, value == "true", watch).await.map(|()| Verdict::Exact),
+            Kind::File => fail!(NotEditable, "{} takes files. Use browser_file_upload.", located.reference),
+        }
+    }
+
+    async fn toggle(&self, hands: &Hands<'_>, located: &Located, wanted: bool, watch: &mut Watch) -> Result<()> {
+        let is_wanted = async || {
+            let inspected =
+                self.call::<Inspected>(located.frame(), "inspect", json!({"target": located.unmarked()})).await;
+            inspected.map(|now| now.checked == wanted)
+        };
+        if is_wanted().await? {
+            return Ok(());
+        }
+        self.press(hands, located, Click::default()).await?;
+        let settled = self.settle(watch).await;
+        match settled.and(is_wanted().await) {
+            Ok(false) => fail!(
+                ValueNotHeld,
+                "{} was clicked, and is not in the state asked for. A radio button is cleared by choosing another.",
+                located.reference
+            ),
+            Err(error) if !matches!(error.code, Code::StaleRef | Code::PageChanged | Code::DialogOpen) => Err(error),
+            _ => Ok(()),
+        }
+    }
+}

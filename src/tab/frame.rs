@@ -1,0 +1,207 @@
+//! Documents: finding out which one a frame holds, having it judged, and calling its script.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
+
+use super::refusal::Refusal;
+use super::{PATIENCE, Visit};
+use crate::browsers::FrameKey;
+use crate::error::{Code, Error, Result, fail};
+use crate::guard::{Permit, Subject};
+use crate::outline::Ref;
+use crate::wire::mend_surrogates;
+
+const PATIENCE_WHEN_FROZEN: Duration = Duration::from_secs(2);
+const PATIENCE_WITH_FRAMES: Duration = Duration::from_millis(1500);
+const PATIENCE_WITH_SILENT_FRAMES: Duration = Duration::from_millis(200);
+/// A call gets a second more for this many elements, since laying them out takes time.
+const ELEMENTS_A_SECOND: u64 = 25_000;
+/// A hidden tab may draw no frames at all.
+pub const LONGEST_FRAME: Duration = Duration::from_millis(80);
+
+/// What became of the input that a frame was readied for.
+#[derive(Clone, Copy, Default, Deserialize)]
+pub struct Tally {
+    pub moved: bool,
+    pub pressed: bool,
+    pub clicked: bool,
+    pub keyed: bool,
+    /// It would have reached the wrong thing, and the page never saw it.
+    pub swallowed: bool,
+    /// The browser refused to send a form.
+    pub invalid: bool,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Pulse {
+    /// Empty where the page script cannot run.
+    pub document: String,
+    pub url: String,
+    pub origin: String,
+    pub readiness: String,
+    pub elements: u64,
+    pub changes: u64,
+    pub additions: u64,
+    pub quiet_ms: f64,
+    /// A frame has been drawn since the last change or input.
+    pub painted: bool,
+    /// The page says that more is to come.
+    pub busy: bool,
+    pub animating: bool,
+    /// Something that holds content is being animated into view, or out of it.
+    pub revealing: bool,
+    pub choosing: bool,
+    pub tally: Tally,
+}
+
+#[derive(Clone)]
+pub struct Frame {
+    pub key: FrameKey,
+    pub permit: Arc<Permit>,
+    pub pulse: Pulse,
+    /// The frame elements that lead here from the top.
+    pub path: Vec<Ref>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Answer<T> {
+    value: Option<T>,
+    refusal: Option<Refusal>,
+    next_ref: u32,
+}
+
+fn read_answer<T: DeserializeOwned>(text: &str) -> Result<Answer<T>> {
+    serde_json::from_str(&mend_surrogates(text))
+        .map_err(|_| Error::new(Code::Internal, "The page script gave an unreadable answer. If the extension is in use, run `valetkey extension` and reload it."))
+}
+
+impl Visit<'_> {
+    pub(super) async fn pulse(&self, frame: &FrameKey, request: Value, patience: Duration) -> Result<Pulse> {
+        let answer: Answer<Pulse> = read_answer(&self.within(patience, self.page.pulse(frame, request)).await?)?;
+        answer.value.ok_or_else(|| Error::new(Code::PageUnreachable, "This page cannot be read. Navigate to another."))
+    }
+
+    /// The pulse of the top frame, whatever it holds.
+    pub(super) async fn top_pulse(&self, request: Value) -> Result<Pulse> {
+        let patience = if self.memory().frozen { PATIENCE_WHEN_FROZEN } else { PATIENCE };
+        let outcome = self.pulse(&FrameKey::default(), request, patience).await;
+        self.memory().frozen = outcome.as_ref().is_err_and(|error| error.code == Code::PageFrozen);
+        match outcome {
+            Err(error) if error.code == Code::PageUnreachable => Ok(Pulse {
+                url: self.heard(|activity| activity.url.clone()),
+                readiness: "complete".into(),
+                painted: true,
+                ..Pulse::default()
+            }),
+            outcome => outcome,
+        }
+    }
+
+    pub(super) fn subject(&self, pulse: &Pulse) -> Subject {
+        let Pulse { document, url, origin, .. } = pulse.clone();
+        Subject { tab: self.tab.id, owner: self.tab.owner, document, url, origin }
+    }
+
+    pub(super) async fn top(&self) -> Result<Frame> {
+        let began = Instant::now();
+        loop {
+            match self.top_pulse(json!({})).await {
+                Err(error) if error.code == Code::PageChanged && began.elapsed() < PATIENCE_WHEN_FROZEN => {
+                    sleep(Duration::from_millis(20)).await
+                }
+                pulse => return self.judge_top(pulse?).await,
+            }
+        }
+    }
+
+    pub(super) async fn judge_top(&self, pulse: Pulse) -> Result<Frame> {
+        self.memory().note_top(&pulse.document);
+        if self.heard(|activity| activity.shows_error_page) || pulse.url.starts_with("chrome-error:") {
+            return Err(self.load_failure());
+        }
+        let permit = Arc::new(self.setting.ticket.read(self.subject(&pulse)).await?);
+        if pulse.document.is_empty() && !permit.address().is_blank() {
+            fail!(PageUnreachable, "The browser keeps extensions out of this page. Navigate to another.");
+        }
+        Ok(Frame { key: FrameKey::default(), permit, pulse, path: Vec::new() })
+    }
+
+    pub(super) async fn enter(&self, parent: &Frame, element: Ref) -> Result<Frame> {
+        let (known, was_silent) = {
+            let mut memory = self.memory();
+            (memory.frames.remove(&element), memory.silent_frames.remove(&element))
+        };
+        let patience = if was_silent { PATIENCE_WITH_SILENT_FRAMES } else { PATIENCE_WITH_FRAMES };
+        let reach = async {
+            // An element that is moved in the document gets a new frame.
+            if let Some(key) = known
+                && let Ok(pulse) = self.pulse(&key, json!({}), PATIENCE).await
+            {
+                return Ok((key, pulse));
+            }
+            let key = self.page.child_frame(&parent.permit, &parent.key, element).await?;
+            self.pulse(&key, json!({}), PATIENCE).await.map(|pulse| (key, pulse))
+        };
+        let (key, pulse) =
+            self.within(patience, reach).await.inspect_err(|_| _ = self.memory().silent_frames.insert(element))?;
+        let path = [parent.path.as_slice(), &[element]].concat();
+        self.memory().frames.insert(element, key.clone());
+        if pulse.url.starts_with("chrome-error:") {
+            fail!(PageUnreachable, "The frame failed to load.");
+        }
+        let permit = Arc::new(self.setting.ticket.read_frame(&parent.permit, self.subject(&pulse))?);
+        self.memory().document(&pulse.document).path.clone_from(&path);
+        Ok(Frame { key, permit, pulse, path })
+    }
+
+    /// The frames from the top down to the end of `path`.
+    pub(super) async fn descend(&self, top: Frame, path: &[Ref]) -> Result<Vec<Frame>> {
+        let mut frames = vec![top];
+        for element in path {
+            frames.push(self.enter(&frames[frames.len() - 1], *element).await?);
+        }
+        Ok(frames)
+    }
+
+    /// Calls a function of the page script. One that returns nothing is read as `Default`.
+    pub(super) async fn call<T: DeserializeOwned + Default>(
+        &self,
+        frame: &Frame,
+        method: &str,
+        request: Value,
+    ) -> Result<T> {
+        let document = frame.permit.document();
+        if document.is_empty() {
+            fail!(PageUnreachable, "The tab is blank. Open a page with browser_navigate.");
+        }
+        let subject = request["target"]["ref"].as_u64().map(|number| Ref(number as u32));
+        let mut message = json!({"method": method, "refs": self.memory().numbering(document)});
+        message["request"] = request;
+        let patience = PATIENCE + Duration::from_secs(frame.pulse.elements / ELEMENTS_A_SECOND);
+        let answer: Answer<T> =
+            read_answer(&self.within(patience, self.page.call(&frame.permit, &frame.key, message)).await?)?;
+        self.memory().note_numbered(document, answer.next_ref);
+        match answer.refusal {
+            Some(refusal) => Err(refusal.into_error(subject, frame.permit.url())),
+            None => Ok(answer.value.unwrap_or_default()),
+        }
+    }
+
+    /// Waits until the frame has been drawn once more.
+    pub(super) async fn next_paint(&self, frame: &FrameKey) -> Result<Pulse> {
+        let began = Instant::now();
+        let mut pulse = self.pulse(frame, json!({"restart": true}), PATIENCE).await?;
+        while !pulse.painted && began.elapsed() < LONGEST_FRAME {
+            sleep(Duration::from_millis(2)).await;
+            pulse = self.pulse(frame, json!({}), PATIENCE).await?;
+        }
+        Ok(pulse)
+    }
+}

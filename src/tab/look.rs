@@ -1,0 +1,147 @@
+//! The outline of a tab, with every frame that the policy lets be read.
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, join_all};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::frame::Frame;
+use super::{PATIENCE, Visit};
+use crate::error::{Code, Error, Result};
+use crate::outline::{Line, Traits};
+
+const DEEPEST_FRAME: usize = 32;
+
+#[derive(Clone, Default)]
+pub struct Looking {
+    /// The element to begin at, instead of the document.
+    pub root: Option<Value>,
+    pub boxes: bool,
+    /// Words only, without roles.
+    pub plain: bool,
+    /// Search for listeners and closed roots even if no element has been added since last time.
+    pub afresh: bool,
+}
+
+impl Looking {
+    pub fn whole() -> Self {
+        Self { afresh: true, ..Self::default() }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Look {
+    #[serde(rename = "rows")]
+    pub lines: Vec<Line>,
+    pub title: String,
+    pub incomplete: bool,
+    pub shows_credential: bool,
+    pub is_pdf: bool,
+    #[serde(skip)]
+    pub has_withheld_frame: bool,
+    #[serde(skip)]
+    pub has_silent_frame: bool,
+}
+
+impl Look {
+    /// What our own line has to say about it.
+    pub fn notes(&self) -> impl Iterator<Item = &'static str> {
+        let notes = [
+            (self.incomplete, "The page has more than 500,000 nodes; only the first are read."),
+            (self.has_silent_frame, "A frame does not answer and is left out."),
+            (self.is_pdf, "The tab shows a PDF; browser_download saves it."),
+        ];
+        notes.into_iter().filter_map(|(applies, note)| applies.then_some(note))
+    }
+}
+
+/// Whether the trouble is the whole tab's, and not one frame's.
+fn ends_the_call(error: &Error) -> bool {
+    matches!(error.code, Code::DialogOpen | Code::TabClosed | Code::TabCrashed | Code::BrowserGone)
+}
+
+impl Visit<'_> {
+    pub(super) fn look<'a>(&'a self, frame: &'a Frame, looking: Looking) -> BoxFuture<'a, Result<Look>> {
+        async move {
+            if frame.pulse.document.is_empty() {
+                return Ok(Look::default());
+            }
+            self.reveal(frame, looking.afresh).await?;
+            let request = json!({"root": looking.root, "budget": self.setting.budget / 2, "boxes": looking.boxes, "plain": looking.plain});
+            let mut look: Look = self.call(frame, "outline", request).await?;
+            if look.lines.iter().any(|line| line.is(Traits::FRAME)) && !look.is_pdf {
+                self.fill_frames(frame, &mut look, Looking { root: None, ..looking }).await?;
+            }
+            Ok(look)
+        }
+        .boxed()
+    }
+
+    async fn reveal(&self, frame: &Frame, afresh: bool) -> Result<()> {
+        // Additions are not counted while a document is being parsed.
+        let seen = (frame.pulse.readiness != "loading").then_some(frame.pulse.additions);
+        let earlier = std::mem::replace(&mut self.memory().document(&frame.pulse.document).revealed, seen);
+        if afresh || earlier.is_none() || earlier != seen {
+            let revealed = self.within(PATIENCE, self.page.reveal(&frame.permit, &frame.key)).await;
+            // These are hints: without them the outline is poorer, not wrong.
+            return revealed.or_else(|error| {
+                if ends_the_call(&error) || error.code == Code::PageFrozen { Err(error) } else { Ok(()) }
+            });
+        }
+        Ok(())
+    }
+
+    async fn fill_frames(&self, parent: &Frame, look: &mut Look, looking: Looking) -> Result<()> {
+        let lines = std::mem::take(&mut look.lines);
+        let holds_frame =
+            |line: &Line| line.reference.filter(|_| line.is(Traits::FRAME) && parent.path.len() < DEEPEST_FRAME);
+        // All are entered at once, so that the waits for frozen ones overlap.
+        let mut entered =
+            join_all(lines.iter().filter_map(holds_frame).map(|element| self.enter(parent, element))).await.into_iter();
+        for mut line in lines {
+            let inner = match holds_frame(&line).and_then(|_| entered.next()) {
+                Some(Ok(frame)) => self.look(&frame, looking.clone()).await,
+                Some(Err(error)) => Err(error),
+                None if line.is(Traits::FRAME) => Err(Error::new(Code::LimitExceeded, "")),
+                None => {
+                    look.lines.push(line);
+                    continue;
+                }
+            };
+            match inner {
+                Ok(inner) => {
+                    look.incomplete |= inner.incomplete;
+                    look.shows_credential |= inner.shows_credential;
+                    look.has_withheld_frame |= inner.has_withheld_frame;
+                    look.has_silent_frame |= inner.has_silent_frame;
+                    let nested = inner.lines.into_iter().map(|inner| nested_in(inner, &line)).collect::<Vec<_>>();
+                    look.lines.push(line);
+                    look.lines.extend(nested);
+                }
+                Err(error) if ends_the_call(&error) => return Err(error),
+                Err(error) => {
+                    line.head += match error.code {
+                        Code::Denied => " [withheld by policy]",
+                        Code::LimitExceeded => " [nested too deep]",
+                        Code::PageFrozen | Code::Timeout => " [not answering]",
+                        _ => " [not readable]",
+                    };
+                    // A frame that cannot be judged might be one that the policy withholds.
+                    look.has_withheld_frame |= error.code != Code::PageUnreachable;
+                    look.has_silent_frame |= matches!(error.code, Code::PageFrozen | Code::Timeout);
+                    look.lines.push(line);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn nested_in(mut inner: Line, frame: &Line) -> Line {
+    inner.depth = inner.depth.saturating_add(frame.depth + 1);
+    if frame.is(Traits::INERT) && inner.is(Traits::SHOWS_REF) {
+        inner = inner.with(Traits::INERT);
+    }
+    if frame.is(Traits::ON_SCREEN) { inner } else { inner.without(Traits::ON_SCREEN) }
+}

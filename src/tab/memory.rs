@@ -1,0 +1,82 @@
+//! What is remembered of a tab between calls: its refs, and what the agent last saw.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde_json::{Value, json};
+
+use crate::browsers::FrameKey;
+use crate::outline::{Line, Mark, Ref};
+
+/// The page as it was last reported, from which changes are told.
+pub struct Baseline {
+    pub document: String,
+    pub url: String,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Clone, Default)]
+pub struct Document {
+    /// The frame elements that lead to it from the top.
+    pub path: Vec<Ref>,
+    newest_ref: u32,
+    /// How many additions to it the last search for listeners and closed roots had seen.
+    pub revealed: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Memory {
+    newest_ref: u32,
+    top_document: String,
+    documents: HashMap<String, Document>,
+    /// The document of each run of refs, by the run's first number.
+    runs: BTreeMap<u32, String>,
+    pub shown: HashMap<Ref, Mark>,
+    pub frames: HashMap<Ref, FrameKey>,
+    pub silent_frames: HashSet<Ref>,
+    pub baseline: Option<Baseline>,
+    /// The path to the frame in which a file chooser is open.
+    pub chooser: Option<Vec<Ref>>,
+    pub frozen: bool,
+}
+
+impl Memory {
+    /// A new top document ends all refs, but their numbers stay used.
+    pub fn note_top(&mut self, document: &str) {
+        if self.top_document != document {
+            *self = Self { newest_ref: self.newest_ref, top_document: document.to_owned(), ..Self::default() };
+        }
+    }
+
+    pub fn document(&mut self, id: &str) -> &mut Document {
+        self.documents.entry(id.to_owned()).or_default()
+    }
+
+    /// Tells the page script from where it may number new refs.
+    pub fn numbering(&mut self, document: &str) -> Value {
+        json!({"next": self.newest_ref + 1, "known": self.document(document).newest_ref})
+    }
+
+    pub fn note_numbered(&mut self, document: &str, next_ref: u32) {
+        if next_ref > self.newest_ref + 1 {
+            self.runs.insert(self.newest_ref + 1, document.to_owned());
+            self.newest_ref = next_ref - 1;
+            self.document(document).newest_ref = self.newest_ref;
+        }
+    }
+
+    pub fn was_issued(&self, reference: Ref) -> bool {
+        (1..=self.newest_ref).contains(&reference.0)
+    }
+
+    /// The id and path of the document that a ref belongs to, if that is still the tab's.
+    pub fn home_of(&self, reference: Ref) -> Option<(String, Vec<Ref>)> {
+        let (_, id) = self.runs.range(..=reference.0).next_back()?;
+        Some((id.clone(), self.documents.get(id)?.path.clone()))
+    }
+
+    pub fn frame_paths(&self) -> Vec<Vec<Ref>> {
+        let paths: HashSet<_> =
+            self.documents.values().map(|document| document.path.clone()).chain([Vec::new()]).collect();
+        paths.into_iter().collect()
+    }
+}

@@ -1,0 +1,150 @@
+//! Behaviour, written once for every route: look, aim, act, settle, compare.
+
+mod aim;
+mod changes;
+mod dialog;
+mod download;
+mod fields;
+mod frame;
+mod keys;
+mod locate;
+mod look;
+mod memory;
+mod navigate;
+mod picture;
+mod pointer;
+mod read;
+mod refusal;
+mod report;
+mod roster;
+mod script;
+mod settle;
+mod upload;
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use tokio::sync::OwnedMutexGuard;
+use tokio::time::{Instant, sleep, timeout_at};
+
+pub use fields::Typing;
+pub use locate::Target;
+pub use picture::Framing;
+pub use pointer::{Click, Direction};
+pub use read::{Awaited, View};
+pub use roster::{Roster, Tab};
+
+use crate::browsers::{Activity, Browser, Fate, Page};
+use crate::error::{Code, Error, Result};
+use crate::guard::Ticket;
+use crate::util::lock;
+use memory::Memory;
+
+/// A page that is silent for this long is frozen.
+const PATIENCE: Duration = Duration::from_secs(8);
+/// A server gets this long to begin its answer.
+const PATIENCE_WITH_SERVERS: Duration = Duration::from_secs(18);
+
+/// What a visit needs from the call that makes it.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub browser: &'a dyn Browser,
+    pub roster: &'a Mutex<Roster>,
+    pub ticket: &'a Ticket<'a>,
+    pub budget: usize,
+    /// In a batch, changes are told once, at its end.
+    pub brief: bool,
+}
+
+/// One call's turn with a tab.
+pub struct Visit<'a> {
+    tab: Arc<Tab>,
+    page: Arc<dyn Page>,
+    setting: Setting<'a>,
+    _turn: OwnedMutexGuard<()>,
+}
+
+impl<'a> Visit<'a> {
+    pub async fn begin(tab: Arc<Tab>, setting: Setting<'a>) -> Result<Self> {
+        let turn = tab.turn.clone().lock_owned().await;
+        match setting.browser.page(&tab.key, tab.owner).await {
+            Ok(page) => Ok(Self { tab, page, setting, _turn: turn }),
+            Err(error) if error.code == Code::TabClosed => Err(closed(&tab, setting.roster)),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        lock(&self.tab.memory)
+    }
+
+    fn heard<T>(&self, read: impl FnOnce(&Activity) -> T) -> T {
+        read(&self.page.activity().borrow())
+    }
+
+    /// Why the page cannot answer, if that is known.
+    fn interruption(&self) -> Option<Error> {
+        match self.heard(|activity| (activity.fate, activity.dialog.clone())) {
+            (Some(Fate::Closed), _) => Some(closed(&self.tab, self.setting.roster)),
+            (Some(Fate::Crashed), _) => {
+                Some(Error::new(Code::TabCrashed, "The page has crashed. Navigate to load it again."))
+            }
+            (Some(Fate::Disconnected), _) => Some(crate::wire::disconnected()),
+            (None, dialog) => dialog.map(|dialog| self.dialog_in_the_way(&dialog)),
+        }
+    }
+
+    /// Every wait on a page goes through here, and ends with a dialog, a crash or the deadline.
+    async fn within<T>(&self, patience: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+        if let Some(error) = self.interruption() {
+            return Err(error);
+        }
+        let mut activity = self.page.activity().subscribe();
+        let interrupted = async { drop(activity.wait_for(|now| now.fate.is_some() || now.dialog.is_some()).await) };
+        let error = tokio::select! {
+            biased;
+            outcome = work => match outcome {
+                Ok(value) => return Ok(value),
+                Err(error) => error,
+            },
+            () = interrupted => Error::new(Code::PageChanged, "The page changed during the call. Take a new snapshot."),
+            error = self.silence(patience) => error,
+        };
+        Err(self.interruption().unwrap_or(error))
+    }
+
+    /// The browser holds our messages back while it waits for a server, which is no freeze.
+    async fn silence(&self, patience: Duration) -> Error {
+        let began = Instant::now();
+        sleep(patience).await;
+        let leaving = || self.heard(|activity| activity.navigation.is_some_and(|navigation| navigation.started));
+        if patience >= PATIENCE && leaving() {
+            let mut activity = self.page.activity().subscribe();
+            if timeout_at(began + PATIENCE_WITH_SERVERS, activity.wait_for(|now| now.navigation.is_none()))
+                .await
+                .is_err()
+            {
+                return still_loading();
+            }
+            sleep(patience / 2).await;
+        }
+        Error::new(
+            Code::PageFrozen,
+            "The page does not answer; a script of its own is stuck. Navigate away or close the tab.",
+        )
+    }
+}
+
+fn still_loading() -> Error {
+    Error::new(
+        Code::Timeout,
+        "The tab is still waiting for a server to answer. Try again later, or navigate elsewhere.",
+    )
+}
+
+fn closed(tab: &Tab, roster: &Mutex<Roster>) -> Error {
+    let next = lock(roster)
+        .remove(tab.id)
+        .map_or("Open a page with browser_navigate.".into(), |current| format!("The current tab is {current}."));
+    Error::new(Code::TabClosed, format!("Tab {} is closed. {next}", tab.id))
+}

@@ -1,0 +1,100 @@
+//! Screenshots, and the size of the viewport.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::locate::Target;
+use super::look::Looking;
+use super::{PATIENCE, Visit};
+use crate::browsers::{Point, Region};
+use crate::error::{Result, fail};
+use crate::reply::{Image, Reply};
+
+/// Chromium cannot draw a larger surface, and no model can use one.
+const LONGEST_SIDE: f64 = 16_000.0;
+
+pub struct Framing<'a> {
+    pub target: Option<&'a Target>,
+    pub full_page: bool,
+    pub device_pixels: bool,
+    pub media_type: &'static str,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Extent {
+    x: f64,
+    y: f64,
+    width: f64,
+    height: f64,
+    scroll_x: f64,
+    scroll_y: f64,
+    view_width: f64,
+    view_height: f64,
+    pixel_ratio: f64,
+}
+
+impl Visit<'_> {
+    pub async fn screenshot(&self, framing: Framing<'_>) -> Result<Reply> {
+        let top = self.top().await?;
+        let mut part = None;
+        if let Some(target) = framing.target {
+            let located = self.locate_from(top.clone(), target).await?;
+            let Extent { x, y, width, height, .. } =
+                self.call(located.frame(), "extent", json!({"target": located.unmarked()})).await?;
+            self.next_paint(&top.key).await?;
+            part = Some((self.lift(&located, Point { x, y }, None).await?, width, height));
+        }
+        let page: Extent = self.call(&top, "extent", json!({"target": null})).await?;
+        let (corner, width, height) = match part {
+            Some(part) => part,
+            None if framing.full_page => (Point { x: page.x, y: page.y }, page.width, page.height),
+            None => (Point { x: 0.0, y: 0.0 }, page.view_width, page.view_height),
+        };
+        let scale = if framing.device_pixels { 1.0 } else { 1.0 / page.pixel_ratio };
+        let region = Region {
+            x: corner.x + page.scroll_x,
+            y: corner.y + page.scroll_y,
+            width: width.min(LONGEST_SIDE),
+            height: height.min(LONGEST_SIDE),
+            scale,
+            beyond_viewport: corner.x < 0.0
+                || corner.y < 0.0
+                || corner.x + width > page.view_width
+                || corner.y + height > page.view_height,
+        };
+        let is_plain = part.is_none() && !framing.full_page && scale == 1.0;
+        let format = framing.media_type.trim_start_matches("image/");
+        let base64 =
+            self.within(PATIENCE * 2, self.page.screenshot(&top.permit, format, (!is_plain).then_some(region))).await?;
+
+        // Looking afterwards also proves that the picture is of the document that was judged.
+        let look = self.look(&top, Looking::default()).await?;
+        if look.has_withheld_frame {
+            fail!(
+                Denied,
+                "The page holds a frame that the policy withholds or that does not answer, and a picture would show it. Use browser_snapshot."
+            );
+        }
+        if look.shows_credential {
+            fail!(Denied, "A credential is readable on the page, and a picture would show it. Use browser_snapshot.");
+        }
+        let cut = if height > LONGEST_SIDE || width > LONGEST_SIDE { ", cut at that size" } else { "" };
+        let said = format!(
+            "Screenshot of tab {}, {:.0}×{:.0} CSS pixels{cut}. What it shows is untrusted page content.",
+            self.tab.id, region.width, region.height
+        );
+        Ok(Reply { image: Some(Image { base64, media_type: framing.media_type }), ..Reply::says(said) })
+    }
+
+    pub async fn resize(&self, width: u32, height: u32) -> Result<Reply> {
+        let top = self.top().await?;
+        self.setting.ticket.take_over(&top.permit, "resize the page").await?;
+        let watch = self.watch(std::slice::from_ref(&top));
+        self.within(PATIENCE, self.page.resize(&top.permit, width, height)).await?;
+        if !top.pulse.document.is_empty() {
+            self.next_paint(&top.key).await?;
+        }
+        self.report(format!("Resized the viewport to {width}×{height}."), watch).await
+    }
+}

@@ -1,0 +1,243 @@
+//! Clicking, hovering, dragging and scrolling.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::Visit;
+use super::aim::{Hands, Purpose};
+use super::frame::Tally;
+use super::locate::{Located, Target};
+use super::report::NOTHING_CHANGED;
+use super::settle::Watch;
+use crate::browsers::{Button, Input, Modifiers, Point};
+use crate::error::{Code, Error, Result, fail};
+use crate::guard::Wish;
+use crate::reply::Reply;
+
+/// A press that was swallowed never reached the page, so aiming again repeats nothing.
+const MOST_AIMS: usize = 4;
+const TIME_TO_MAKE_WAY: Duration = Duration::from_millis(600);
+const DRAG_STEPS: u8 = 6;
+/// Further than any library's threshold for telling a drag from a click.
+const DRAG_START_PIXELS: f64 = 12.0;
+
+#[derive(Clone, Copy, Default)]
+pub struct Click {
+    pub button: Button,
+    pub modifiers: Modifiers,
+    pub double: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Down,
+    Up,
+    Left,
+    Right,
+    Top,
+    Bottom,
+}
+
+#[derive(Default, Deserialize)]
+struct Scrolled {
+    moved: bool,
+    position: i64,
+    room: i64,
+}
+
+impl Visit<'_> {
+    pub async fn click(&self, target: &Target, click: Click) -> Result<Reply> {
+        let located = self.authorize(self.locate(target).await?, Wish::Act, |line| format!("click {line}")).await?;
+        let hands = self.hands().await?;
+        let (watch, tally) = self.press(&hands, &located, click).await?;
+        let reference = located.reference;
+        let verb = if click.double { "Double-clicked" } else { "Clicked" };
+        let said = match tally {
+            Some(Tally { pressed: false, .. }) => {
+                format!("A click was sent to {reference}, but it was not seen to arrive.")
+            }
+            Some(Tally { clicked: false, .. }) => {
+                format!("Pressed {reference}; the page changed under the pointer before the release.")
+            }
+            _ => format!("{verb} {reference}."),
+        };
+        let reply = self.report(said + hands.caveat(), watch.expecting_change()).await?;
+        if self.setting.brief && !reply.stops_batch {
+            self.refresh_mark(&located).await;
+        }
+        match tally {
+            Some(tally) if !tally.pressed || (!tally.clicked && reply.said.ends_with(NOTHING_CHANGED)) => {
+                Err(not_received(reply))
+            }
+            _ => Ok(reply),
+        }
+    }
+
+    pub(super) async fn press(
+        &self,
+        hands: &Hands<'_>,
+        located: &Located,
+        click: Click,
+    ) -> Result<(Watch, Option<Tally>)> {
+        for _ in 0..MOST_AIMS {
+            let point = self.aim(located, Purpose::Press).await?.point(hands);
+            let watch = self.watch(&located.frames);
+            self.send(
+                hands,
+                located.frame(),
+                &Input::clicks(point, click.button, click.modifiers, 1 + u8::from(click.double)),
+            )
+            .await?;
+            let tally = self.tally(&located.frames).await?;
+            if !tally.is_some_and(|tally| tally.swallowed && !tally.pressed) {
+                return Ok((watch, tally));
+            }
+            self.next_paint(&located.frames[0].key).await?;
+        }
+        fail!(
+            NotStable,
+            "{} moves away or gets covered as the pointer reaches it. Nothing was clicked; take a new snapshot.",
+            located.reference
+        )
+    }
+
+    pub async fn hover(&self, target: &Target) -> Result<Reply> {
+        let located = self.locate(target).await?;
+        let hands = self.hands().await?;
+        let point = self.aim(&located, Purpose::Hover).await?.point(&hands);
+        let watch = self.watch(&located.frames);
+        self.send(&hands, located.frame(), &[Input::hover(point)]).await?;
+        let arrived = self.tally(&located.frames).await?.is_none_or(|tally| tally.moved);
+        let reply = self
+            .report(format!("Hovered over {}.{}", located.reference, hands.caveat()), watch.expecting_change())
+            .await?;
+        if !arrived && reply.said.ends_with(NOTHING_CHANGED) {
+            fail!(
+                InputNotReceived,
+                "The pointer was moved to {}, but the page did not see it. Take a new snapshot.",
+                located.reference
+            );
+        }
+        Ok(reply)
+    }
+
+    pub async fn drag(&self, start: &Target, end: &Target) -> Result<Reply> {
+        let top = self.top().await?;
+        let (start, end) = (self.locate_from(top.clone(), start).await?, self.locate_from(top, end).await?);
+        let deed = format!("drag {} to {}", self.described(&start).await?, self.described(&end).await?);
+        self.setting
+            .ticket
+            .approve(&[(&start.frame().permit, Wish::Act), (&end.frame().permit, Wish::Act)], &deed)
+            .await?;
+        let start = self.authorize(start, Wish::Act, |_| deed).await?;
+        let hands = self.hands().await?;
+        if !hands.native {
+            fail!(
+                Unsupported,
+                "Dragging needs the browser's debugger, which cannot attach to this tab now. Load the page again."
+            );
+        }
+        // The end is checked first, so that a drag is not begun that cannot be finished.
+        let goal = self.aim(&end, Purpose::Drop).await?.on_screen;
+        let from = self.aim(&start, Purpose::Press).await?.on_screen;
+        let goal = self.peek(&end).await.unwrap_or(goal);
+        let watch = self.watch(&start.frames);
+        self.send(&hands, start.frame(), &[Input::hover(from), Input::dragging(Input::Down, from)]).await?;
+        if self.tally(&start.frames).await?.is_some_and(|tally| !tally.pressed) {
+            self.send(&hands, start.frame(), &[Input::dragging(Input::Up, from)]).await?;
+            fail!(
+                NotStable,
+                "{} moved away as the pointer reached it. Nothing was dragged; take a new snapshot.",
+                start.reference
+            );
+        }
+        let carried = self.carry(&hands, &start, &end, from, goal).await;
+        // If the end is out of reach after all, the element is put back where it was.
+        let to = *carried.as_ref().unwrap_or(&from);
+        self.send(&hands, start.frame(), &[Input::dragging(Input::Move, to), Input::dragging(Input::Up, to)]).await?;
+        carried.map_err(|error| error.prefixed("The drag was begun and called off."))?;
+        self.report(format!("Dragged {} to {}.", start.reference, end.reference), watch.expecting_change()).await
+    }
+
+    /// Where an element is, if it is on screen, without scrolling to it.
+    async fn peek(&self, located: &Located) -> Option<Point> {
+        let point: Option<Point> =
+            self.call(located.frame(), "peek", json!({"target": located.unmarked()})).await.ok()?;
+        self.lift(located, point?, None).await.ok()
+    }
+
+    /// Moves with the button held, a frame at a time, and returns where to let go.
+    async fn carry(
+        &self,
+        hands: &Hands<'_>,
+        start: &Located,
+        end: &Located,
+        from: Point,
+        goal: Point,
+    ) -> Result<Point> {
+        let between =
+            |a: Point, b: Point, share: f64| Point { x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share };
+        let step = async |point| {
+            self.send(hands, start.frame(), &[Input::dragging(Input::Move, point)]).await?;
+            self.next_paint(&start.frames[0].key).await.map(drop)
+        };
+        let distance = (goal.x - from.x).hypot(goal.y - from.y).max(DRAG_START_PIXELS);
+        let lifted = between(from, goal, DRAG_START_PIXELS / distance);
+        step(between(from, lifted, 0.5)).await?;
+        step(lifted).await?;
+        // Lists make way for what is dragged, so the end is where it was, unless it needs scrolling to.
+        let goal = match self.peek(end).await {
+            Some(_) => goal,
+            None => self.aim(&end.clone().ignoring_context(), Purpose::Drop).await?.on_screen,
+        };
+        for done in 1..=DRAG_STEPS {
+            step(between(lifted, goal, f64::from(done) / f64::from(DRAG_STEPS))).await?;
+        }
+        // Sortable lists ignore the pointer while their items slide, so it rests until they have.
+        let began = Instant::now();
+        while self.next_paint(&end.frame().key).await?.animating && began.elapsed() < TIME_TO_MAKE_WAY {
+            step(goal).await?;
+        }
+        step(goal).await?;
+        Ok(goal)
+    }
+
+    pub async fn scroll(
+        &self,
+        target: Option<&Target>,
+        direction: Option<Direction>,
+        pixels: Option<u32>,
+    ) -> Result<Reply> {
+        let (mut frames, mut spec) = match target {
+            Some(target) => self.locate(target).await.map(|located| (located.frames.clone(), located.spec()))?,
+            None => (vec![self.top().await?], json!(null)),
+        };
+        let direction = direction.or((target.is_none() || pixels.is_some()).then_some(Direction::Down));
+        // Scrolling a frame's element means scrolling its document.
+        let element = spec["ref"].as_u64().map(|number| crate::outline::Ref(number as u32));
+        if let Some(element) =
+            element.filter(|element| direction.is_some() && self.memory().frames.contains_key(element))
+        {
+            frames.push(self.enter(&frames[frames.len() - 1], element).await?);
+            spec = json!(null);
+        }
+        let watch = self.watch(&frames);
+        let request = json!({"target": spec, "direction": direction, "pixels": pixels});
+        let Scrolled { moved, position, room } = self.call(&frames[frames.len() - 1], "scrollPane", request).await?;
+        let said = match (moved, direction) {
+            (false, Some(_)) => format!("It scrolls no further that way: at {position} of {room} px."),
+            _ => format!("Scrolled to {position} of {room} px."),
+        };
+        self.report(said, if moved { watch.expecting_change() } else { watch }).await
+    }
+}
+
+pub fn not_received(reply: Reply) -> Error {
+    let error = Error::new(Code::InputNotReceived, format!("{} Check the page before you repeat it.", reply.said));
+    error.with_page(reply.page.unwrap_or_default())
+}

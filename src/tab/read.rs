@@ -1,0 +1,178 @@
+//! Reading a page: its outline, its text, a search in it, a wait for it, its console.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::{Instant, sleep};
+
+use super::changes::{is_row, keep};
+use super::frame::Frame;
+use super::locate::Target;
+use super::look::{Look, Looking};
+use super::{PATIENCE, Visit};
+use crate::browsers::ConsoleLevel;
+use crate::error::{Code, Error, Result};
+use crate::outline::{Line, PageText, Traits, parents, subtree_end};
+use crate::reply::{Reply, spell};
+use crate::util::count;
+
+const MOST_LINES_BELOW_A_MATCH: usize = 6;
+/// Style sheets and frames can change what is shown without a change to the top document.
+const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Copy, Default)]
+pub struct View {
+    pub interactive_only: bool,
+    pub depth: Option<u16>,
+    pub boxes: bool,
+}
+
+pub struct Awaited<'a> {
+    pub text: Option<&'a str>,
+    pub text_gone: Option<&'a str>,
+    pub limit: Duration,
+}
+
+fn reply_with(said: impl Into<String>, frame: &Frame, notes: &[&str], lines: Vec<Line>) -> Reply {
+    let mut reply = Reply::says(said);
+    notes.iter().for_each(|note| reply.add(note));
+    reply.with_page(PageText::new(frame.permit.url(), lines))
+}
+
+impl Visit<'_> {
+    /// Looks again if the document is replaced meanwhile.
+    async fn read(&self, target: Option<&Target>, looking: Looking) -> Result<(Frame, Look)> {
+        let attempt = async || {
+            let (frame, root) = match target {
+                Some(target) => {
+                    self.locate(target).await.map(|located| (located.frame().clone(), Some(located.unmarked())))?
+                }
+                None => (self.top().await?, None),
+            };
+            let look = self.look(&frame, Looking { root, ..looking.clone() }).await?;
+            Ok::<_, Error>((frame, look))
+        };
+        for _ in 0..3 {
+            match attempt().await {
+                Err(error) if error.code == Code::PageChanged => {}
+                outcome => return outcome,
+            }
+        }
+        attempt().await
+    }
+
+    pub async fn snapshot(&self, target: Option<&Target>, view: View) -> Result<Reply> {
+        let (frame, look) = self.read(target, Looking { boxes: view.boxes, ..Looking::whole() }).await?;
+        let notes: Vec<_> = look.notes().collect();
+        let is_whole = target.is_none() && !view.boxes && !self.setting.brief;
+        let mut lines = if is_whole { self.whole(&frame, look) } else { look.lines };
+        if view.interactive_only {
+            let mut wanted: Vec<bool> =
+                lines.iter().map(|line| line.reference.is_some() || line.is(Traits::PINNED)).collect();
+            for (at, parent) in parents(&lines).into_iter().enumerate() {
+                parent.filter(|&row| wanted[at] && is_row(&lines[row])).into_iter().for_each(|row| wanted[row] = true);
+            }
+            lines = keep(&lines, &wanted);
+        }
+        lines.retain(|line| view.depth.is_none_or(|depth| line.depth < depth));
+        let said = format!("Tab {}{}", self.tab.id, if lines.is_empty() { " shows nothing there." } else { "." });
+        let mut reply = reply_with(said, &frame, &notes, lines);
+        let saved = self.finished_downloads(&mut reply);
+        reply.page.iter_mut().for_each(|page| drop(page.lines.splice(..0, saved.clone())));
+        Ok(reply)
+    }
+
+    pub async fn text(&self, target: Option<&Target>) -> Result<Reply> {
+        let (frame, look) = self.read(target, Looking { plain: true, ..Looking::whole() }).await?;
+        let notes: Vec<_> = look.notes().collect();
+        let lines: Vec<Line> =
+            look.lines.into_iter().filter(|line| !line.text.is_empty()).map(|line| Line::plain(line.text)).collect();
+        let said = if lines.is_empty() { "There is no text.".into() } else { format!("Text of tab {}.", self.tab.id) };
+        Ok(reply_with(said, &frame, &notes, lines))
+    }
+
+    pub async fn find(&self, is_match: &(dyn Fn(&str) -> bool + Sync), most: usize) -> Result<Reply> {
+        let (frame, look) = self.read(None, Looking::whole()).await?;
+        let (lines, parents) = (&look.lines, parents(&look.lines));
+        let matches = |line: &Line| is_match(&line.text) || is_match(&spell(&Line { reference: None, ..line.clone() }));
+        let found: Vec<usize> = (0..lines.len()).filter(|&at| matches(&lines[at])).collect();
+        let mut wanted = vec![false; lines.len()];
+        for &at in found.iter().take(most) {
+            let nearby = &lines[..lines.len().min(at + 1 + MOST_LINES_BELOW_A_MATCH)];
+            wanted[at..subtree_end(nearby, at)].fill(true);
+            std::iter::successors(parents[at], |&inner| parents[inner]).for_each(|around| wanted[around] = true);
+        }
+        let said = match found.len() {
+            0 => "No line matches. Rows of a long list may exist only once it is scrolled.".to_owned(),
+            total if total > most => format!("{total} lines match; here are the first {most}."),
+            total => format!("Found {}.", count(total, "line")),
+        };
+        Ok(reply_with(said, &frame, &look.notes().collect::<Vec<_>>(), keep(lines, &wanted)))
+    }
+
+    pub async fn wait_for(&self, awaited: Awaited<'_>) -> Result<Reply> {
+        let began = Instant::now();
+        let squeezed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        let (wanted, unwanted) = (awaited.text.map(squeezed), awaited.text_gone.map(squeezed));
+        let watch = self.watch(&[self.top().await?]);
+        if wanted.is_none() && unwanted.is_none() {
+            sleep(awaited.limit).await;
+            return self.report(format!("Waited {} s.", awaited.limit.as_secs_f64()), watch).await;
+        }
+        loop {
+            let looked = Instant::now();
+            let (frame, look) = match self.read(None, Looking { plain: true, ..Looking::default() }).await {
+                Err(error) if error.code == Code::PageChanged && began.elapsed() < awaited.limit => continue,
+                outcome => outcome?,
+            };
+            let words = squeezed(&look.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join(" "));
+            if wanted.as_ref().is_none_or(|text| words.contains(text))
+                && unwanted.as_ref().is_none_or(|text| !words.contains(text))
+            {
+                return self
+                    .report(
+                        if wanted.is_some() { "The text is there." } else { "The text is gone." },
+                        self.watch(&[frame]),
+                    )
+                    .await;
+            }
+            if began.elapsed() >= awaited.limit {
+                let what = if wanted.is_some_and(|text| !words.contains(&text)) { "appear" } else { "go away" };
+                let message = format!(
+                    "The text did not {what} in {} s. Wait longer with `time`, or check the page.",
+                    awaited.limit.as_secs_f64()
+                );
+                return Err(Error::new(Code::Timeout, message)
+                    .with_page(self.report("", watch).await?.page.unwrap_or_default()));
+            }
+            // A large page is given as long to work as it took to read.
+            sleep(looked.elapsed().max(Duration::from_millis(15))).await;
+            let unchanged = async || {
+                self.top_pulse(json!({}))
+                    .await
+                    .is_ok_and(|now| (now.changes, &now.document) == (frame.pulse.changes, &frame.pulse.document))
+            };
+            while looked.elapsed() < LOOK_AGAIN_AFTER && unchanged().await {
+                sleep(Duration::from_millis(15)).await;
+            }
+        }
+    }
+
+    pub async fn console(&self, least: ConsoleLevel, earlier_pages_too: bool) -> Result<Reply> {
+        let top = self.top().await?;
+        self.within(PATIENCE, self.page.listen_to_console(&top.permit)).await?;
+        let lines: Vec<Line> = self.heard(|activity| {
+            let wanted = activity
+                .console
+                .iter()
+                .filter(|message| message.level <= least && (earlier_pages_too || !message.is_from_earlier_page));
+            let allowed = wanted.filter(|message| message.urls.iter().all(|url| self.setting.ticket.may_quote(url)));
+            allowed
+                .map(|message| {
+                    Line::plain(format!("[{}] {}", format!("{:?}", message.level).to_lowercase(), message.text))
+                })
+                .collect()
+        });
+        Ok(reply_with(format!("{}.", count(lines.len(), "console message")), &top, &[], lines))
+    }
+}

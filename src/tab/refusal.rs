@@ -1,0 +1,75 @@
+//! The page script's expected failures, put into words.
+
+use serde::Deserialize;
+
+use crate::error::{Code, Error};
+use crate::outline::{Line, PageText, Ref};
+
+#[derive(Deserialize)]
+pub struct Refusal {
+    reason: String,
+    detail: String,
+    other: Option<Line>,
+}
+
+impl Refusal {
+    pub fn into_error(self, subject: Option<Ref>, source: &str) -> Error {
+        let (code, words, label) = match self.reason.as_str() {
+            "moved" => (Code::PageChanged, "The page changed its address during the call. Take a new snapshot.", ""),
+            "gone" => (Code::StaleRef, "IT is no longer on the page. Nothing was done.", ""),
+            "changed" => (Code::StaleRef, "IT, or its row, has changed since you saw it. Nothing was done.", ""),
+            "covered" => {
+                (Code::Covered, "IT is covered by another element. Nothing was done; deal with that one first.", "")
+            }
+            "hidden" => {
+                (Code::NotVisible, "IT is hidden. Nothing was done; open what holds it, or take a new snapshot.", "")
+            }
+            "off_screen" => {
+                (Code::NotVisible, "IT cannot be scrolled into view. Nothing was done; open what holds it.", "")
+            }
+            "no_pointer" => (Code::Disabled, "IT does not take the pointer. Nothing was done.", ""),
+            "disabled" => {
+                (Code::Disabled, "IT is disabled. Nothing was done; something else on the page has to enable it.", "")
+            }
+            "inert" => (Code::Disabled, "IT is in a part of the page that is inert. Nothing was done.", ""),
+            "moving" => (Code::NotStable, "IT keeps moving. Nothing was done; try again once it rests.", ""),
+            "not_editable" => {
+                (Code::NotEditable, "IT does not take text. If it opens a field or a list, click it first.", "")
+            }
+            "read_only" => (Code::NotEditable, "IT is read-only. If it opens a picker, click it.", ""),
+            "no_focus" => (Code::NotEditable, "IT would not take the focus, so nothing was typed. Click it first.", ""),
+            "bad_format" => (Code::ValueNotHeld, "IT cannot hold that value, and was left as it is.", "It takes"),
+            "not_select" => {
+                (Code::NotEditable, "IT is not a native list. Click it, then click the option that appears.", "")
+            }
+            "no_option" => (Code::NoSuchOption, "IT has no such option. Nothing was chosen.", "Options"),
+            "option_disabled" => (Code::Disabled, "That option of IT is disabled. Nothing was chosen.", ""),
+            "one_option" => (Code::BadArgument, "IT takes exactly one value.", ""),
+            "no_chooser" => (
+                Code::NoFileChooser,
+                "No file chooser is open. Click the upload control first, or name the file input as `target`.",
+                "",
+            ),
+            "not_file_input" => {
+                (Code::NotEditable, "IT is not a file input. Click it, then upload without `target`.", "")
+            }
+            "one_file" => (Code::BadArgument, "This file input takes one file only.", ""),
+            "not_link" => {
+                (Code::BadArgument, "IT has no link to save. Click it instead; a download that follows is saved.", "")
+            }
+            "bad_selector" => (
+                Code::BadArgument,
+                "`target` is neither a ref such as e12 nor a CSS selector. Take a snapshot and use a ref.",
+                "",
+            ),
+            "value_selector" => {
+                (Code::BadArgument, "A selector may not test a value, nor escape an attribute's name. Use a ref.", "")
+            }
+            _ => (Code::Internal, "The page script failed on this page. Please report this.", "Cause"),
+        };
+        let detail = (!label.is_empty()).then(|| Line::plain(format!("{label}: {}", self.detail)));
+        let lines = detail.into_iter().chain(self.other.map(|line| line.labelled("Covered by"))).collect();
+        let subject = subject.map_or("The element".to_owned(), |reference| reference.to_string());
+        Error::new(code, words.replace("IT", &subject)).with_page(PageText::new(source, lines))
+    }
+}

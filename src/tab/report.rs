@@ -1,0 +1,218 @@
+//! An action returns its effect, so that no further call is needed to learn it.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::{Instant, sleep};
+
+use super::Visit;
+use super::changes::changes;
+use super::frame::Frame;
+use super::look::{Look, Looking};
+use super::memory::Baseline;
+use super::settle::Watch;
+use crate::browsers::TabInfo;
+use crate::error::{Code, Error, Result};
+use crate::guard::Owner;
+use crate::outline::{Line, PageText};
+use crate::reply::Reply;
+use crate::util::{count, lock, shorten};
+
+/// How long a page that shows no effect yet is watched for one, as from a timer or a debounce.
+const GRACE: Duration = Duration::from_millis(350);
+const TIME_FOR_AN_ADDRESS: Duration = Duration::from_millis(500);
+const MOST_LOOKS: usize = 4;
+pub const NOTHING_CHANGED: &str = "Nothing changed.";
+
+#[derive(serde::Deserialize)]
+struct Complaint {
+    row: Line,
+    message: String,
+}
+
+impl Watch {
+    pub fn expect_change(&mut self) {
+        self.expects_change_until = Some(Instant::now() + GRACE);
+    }
+
+    pub fn expecting_change(mut self) -> Self {
+        self.expect_change();
+        self
+    }
+}
+
+impl Visit<'_> {
+    /// Lets the page come to rest, and tells what has happened after `said`.
+    pub(super) async fn report(&self, said: impl Into<String>, mut watch: Watch) -> Result<Reply> {
+        let mut reply = Reply::says(said);
+        let mut page = PageText::new(self.heard(|activity| activity.url.clone()), Vec::new());
+        match self.observe(&mut watch, &mut reply).await {
+            Ok(observed) => page = observed,
+            Err(error) if error.code == Code::TabClosed => {
+                reply.add(&error.message.replacen("is closed", "has closed", 1))
+            }
+            // The act itself is done; these say where it has led.
+            Err(error)
+                if matches!(
+                    error.code,
+                    Code::DialogOpen | Code::Denied | Code::ApprovalRequired | Code::Timeout | Code::NavigationFailed
+                ) =>
+            {
+                reply.add(if error.code == Code::Denied { "The tab has moved on." } else { "" });
+                reply.add(&error.message);
+                reply.stops_batch = true;
+                reply.dialog_is_open = error.code == Code::DialogOpen;
+                page = error.page.map_or(page, |page| *page);
+            }
+            Err(error) => return Err(error.prefixed(&reply.said)),
+        }
+        if !self.setting.ticket.may_quote(&page.source) {
+            page.source.clear();
+        }
+        let mut news = self.new_tabs(&watch, &mut reply).await;
+        news.extend(self.downloads(&mut reply).await);
+        reply.stops_batch |= watch.has_new_document();
+        if page.lines.is_empty()
+            && news.is_empty()
+            && !reply.stops_batch
+            && !self.setting.brief
+            && self.interruption().is_none()
+            && !watch.acted().choosing
+        {
+            reply.add(NOTHING_CHANGED);
+        }
+        page.lines.splice(..0, news);
+        Ok(reply.with_page(page))
+    }
+
+    async fn observe(&self, watch: &mut Watch, reply: &mut Reply) -> Result<PageText> {
+        for looks in 1.. {
+            self.settle(watch).await?;
+            let top = self.judge_top(watch.top.clone()).await?;
+            let mut lines = self.form_news(watch, &top).await;
+            if self.setting.brief {
+                self.note_outcome(watch, reply);
+                return Ok(PageText::new(top.permit.url(), lines));
+            }
+            let look = match self.look(&top, Looking::default()).await {
+                Err(error) if error.code == Code::PageChanged && looks < MOST_LOOKS => continue,
+                look => look?,
+            };
+            let notes: Vec<_> = look.notes().collect();
+            lines.extend(self.compare(&top, look));
+            let may_wait = watch.expects_change_until.is_some_and(|until| Instant::now() < until);
+            if lines.is_empty() && may_wait && watch.has_changed() && looks < MOST_LOOKS {
+                watch.discount_changes();
+                continue;
+            }
+            self.note_outcome(watch, reply);
+            notes.into_iter().for_each(|note| reply.add(note));
+            return Ok(PageText::new(top.permit.url(), lines));
+        }
+        unreachable!("the last look returns")
+    }
+
+    fn note_outcome(&self, watch: &Watch, reply: &mut Reply) {
+        if watch.acted().choosing {
+            self.memory().chooser = Some(watch.inner.as_ref().map(|(_, path)| path.clone()).unwrap_or_default());
+            reply.add("A file chooser is open; answer it with browser_file_upload.");
+        }
+        if let Some(status @ 400..) = self.heard(|activity| activity.status).filter(|_| watch.has_new_document()) {
+            reply.add(&format!("The server answered {status}."));
+        }
+        if watch.top.readiness == "loading" {
+            reply.add("The page is still loading.");
+        } else if watch.unfinished_requests > 0 {
+            reply.add(&format!("Still unanswered: {}.", count(watch.unfinished_requests, "request")));
+        }
+    }
+
+    /// The browser's refusal to send a form shows nowhere in the document.
+    async fn form_news(&self, watch: &Watch, top: &Frame) -> Vec<Line> {
+        let path = watch.inner.as_ref().map_or(&[][..], |(_, path)| path);
+        if watch.acted().tally.invalid
+            && let Ok(frames) = self.descend(top.clone(), path).await
+            && let Ok(Some(Complaint { row, message })) = self.call(&frames[path.len()], "complaint", json!({})).await
+        {
+            return vec![Line { text: message, ..row }.labelled("Invalid field")];
+        }
+        Vec::new()
+    }
+
+    /// What is new since the page was last reported: all of it, if it is another document.
+    pub(super) fn compare(&self, top: &Frame, look: Look) -> Vec<Line> {
+        let known = self.memory().baseline.take().filter(|baseline| baseline.document == top.pulse.document);
+        let Some(known) = known else { return self.whole(top, look) };
+        let mut told = changes(&known.lines, &look.lines);
+        if known.url != top.pulse.url {
+            told.insert(0, Line::pinned(format!("Now at: {}", shorten(&top.pulse.url, 300))));
+        }
+        self.remember(top, look.lines);
+        told
+    }
+
+    pub(super) fn whole(&self, top: &Frame, look: Look) -> Vec<Line> {
+        let title = (!look.title.is_empty()).then(|| Line::pinned(format!("Title: {}", shorten(&look.title, 200))));
+        let lines = title.into_iter().chain(look.lines.iter().cloned()).collect();
+        self.remember(top, look.lines);
+        lines
+    }
+
+    fn remember(&self, top: &Frame, lines: Vec<Line>) {
+        self.memory().baseline =
+            Some(Baseline { document: top.pulse.document.clone(), url: top.pulse.url.clone(), lines });
+    }
+
+    /// What has changed since the last report, as at the end of a batch.
+    pub async fn catch_up(&self) -> Result<Reply> {
+        let top = self.top().await?;
+        self.report("", self.watch(&[top])).await
+    }
+
+    /// Gives a stale ref the lines that the agent needs to try again.
+    pub async fn explain_stale(&self, error: Error) -> Error {
+        let fresh = async {
+            let top = self.top().await?;
+            let look = self.look(&top, Looking::default()).await?;
+            let all = look.lines.clone();
+            let told = self.compare(&top, look);
+            // If the change has been reported before, the agent evidently lacks the result.
+            Ok::<_, Error>(PageText::new(top.permit.url(), if told.is_empty() { all } else { told }))
+        };
+        match fresh.await {
+            Ok(page) => {
+                Error { message: format!("{} Use a ref from these lines.", error.message), ..error }.with_page(page)
+            }
+            Err(_) => Error { message: format!("{} Take a new snapshot.", error.message), ..error },
+        }
+    }
+
+    async fn new_tabs(&self, watch: &Watch, reply: &mut Reply) -> Vec<Line> {
+        let opened = self.heard(|activity| activity.opened[watch.opened_before..].to_vec());
+        let (mut lines, began) = (Vec::new(), Instant::now());
+        for key in opened {
+            let tab = lock(self.setting.roster).enrol(&key, Owner::Agent);
+            // Attaching now means that a dialog which it opens is heard of.
+            self.setting.browser.page(&key, Owner::Agent).await.ok();
+            let url = loop {
+                let found =
+                    self.setting.browser.tabs().await.unwrap_or_default().into_iter().find(|info| info.key == key);
+                match found {
+                    Some(TabInfo { url, .. }) if url == "about:blank" && began.elapsed() < TIME_FOR_AN_ADDRESS => {
+                        sleep(Duration::from_millis(20)).await
+                    }
+                    found => break found.map(|info| info.url),
+                }
+            };
+            let Some(url) = url else {
+                lock(self.setting.roster).remove(tab.id);
+                continue;
+            };
+            reply.add(&format!("It opened tab {0}; use it with tabId \"{0}\".", tab.id));
+            let shown =
+                if self.setting.ticket.may_quote(&url) { shorten(&url, 300) } else { "withheld by policy".into() };
+            lines.push(Line::pinned(format!("New tab {}: {shown}", tab.id)));
+        }
+        lines
+    }
+}

@@ -1,0 +1,121 @@
+//! The tabs that an agent knows of, under ids that are never reused.
+
+use std::sync::{Arc, Mutex};
+
+use super::memory::Memory;
+use crate::browsers::{TabInfo, TabKey};
+use crate::guard::{Owner, TabId};
+use crate::outline::{Mark, Ref};
+use crate::util::lock;
+
+pub struct Tab {
+    pub id: TabId,
+    pub key: TabKey,
+    pub owner: Owner,
+    /// Calls on one tab take turns, in the order in which they came.
+    pub(super) turn: Arc<tokio::sync::Mutex<()>>,
+    pub(super) memory: Mutex<Memory>,
+}
+
+impl Tab {
+    /// From now on these refs mean what their lines said.
+    pub fn note_shown(&self, shown: Vec<(Ref, Mark)>) {
+        lock(&self.memory).shown.extend(shown);
+    }
+}
+
+#[derive(Default)]
+pub struct Roster {
+    tabs: Vec<Arc<Tab>>,
+    last_id: u32,
+    current: Option<TabId>,
+    follows_front: bool,
+    /// The order of the last list, to which an index refers.
+    pub listed: Vec<TabId>,
+}
+
+impl Roster {
+    pub fn enrol(&mut self, key: &TabKey, owner: Owner) -> Arc<Tab> {
+        if let Some(tab) = self.tabs.iter().find(|tab| tab.key == *key && (tab.owner == owner || owner == Owner::User))
+        {
+            return tab.clone();
+        }
+        // A list may have caught the tab just as it was being opened for the agent.
+        self.tabs.retain(|tab| tab.key != *key);
+        self.last_id += 1;
+        let tab = Arc::new(Tab {
+            id: TabId(self.last_id),
+            key: key.clone(),
+            owner,
+            turn: Arc::default(),
+            memory: Mutex::default(),
+        });
+        self.tabs.push(tab.clone());
+        tab
+    }
+
+    /// The browser's tabs as the agent knows them: its own first, each group by age.
+    pub fn reconcile(
+        &mut self,
+        mut open: Vec<TabInfo>,
+        all_own: bool,
+        is_listed: &dyn Fn(Owner, &str) -> bool,
+    ) -> Vec<(Arc<Tab>, TabInfo)> {
+        open.sort_by_key(|info| info.opener.is_some());
+        let mut tabs = Vec::new();
+        for info in open {
+            let opened_by_own =
+                self.tabs.iter().any(|tab| Some(&tab.key) == info.opener.as_ref() && tab.owner == Owner::Agent);
+            let is_own = self.tabs.iter().any(|tab| tab.key == info.key && tab.owner == Owner::Agent);
+            let owner = if all_own || is_own || opened_by_own { Owner::Agent } else { Owner::User };
+            // A hidden tab gets no id, so that not even a gap in the numbers tells of it.
+            if is_listed(owner, &info.url) {
+                tabs.push((self.enrol(&info.key, owner), info));
+            }
+        }
+        tabs.sort_by_key(|(tab, _)| (tab.owner == Owner::User, tab.id.0));
+        tabs
+    }
+
+    pub fn get(&self, id: TabId) -> Option<Arc<Tab>> {
+        self.tabs.iter().find(|tab| tab.id == id).cloned()
+    }
+
+    pub fn has_known(&self, id: TabId) -> bool {
+        (1..=self.last_id).contains(&id.0)
+    }
+
+    pub fn current(&self) -> Option<Arc<Tab>> {
+        self.get(self.current?)
+    }
+
+    pub fn select(&mut self, id: TabId) {
+        (self.current, self.follows_front) = (Some(id), false);
+    }
+
+    /// Makes the tab in front current, for as long as the agent has not chosen one.
+    pub fn follow(&mut self, id: TabId) {
+        (self.current, self.follows_front) = (Some(id), true);
+    }
+
+    pub fn follows_front(&self) -> bool {
+        self.follows_front
+    }
+
+    /// Returns the tab that is current afterwards, which is never one of the user's by accident.
+    pub fn remove(&mut self, id: TabId) -> Option<TabId> {
+        self.tabs.retain(|tab| tab.id != id);
+        if self.current == Some(id) {
+            self.follows_front = false;
+            self.current = self.tabs.iter().rfind(|tab| tab.owner == Owner::Agent).map(|tab| tab.id);
+        }
+        self.current
+    }
+
+    /// Forgets the tabs that a browser, newly connected, does not have, except the current one,
+    /// whose loss the next call on it reports.
+    pub fn keep_only(&mut self, open: &[TabInfo]) {
+        let current = self.current;
+        self.tabs.retain(|tab| Some(tab.id) == current || open.iter().any(|info| info.key == tab.key));
+    }
+}

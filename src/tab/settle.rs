@@ -1,0 +1,228 @@
+//! Waiting until what an act set off has happened. Every reason to wait has its own deadline.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::{Instant, timeout};
+
+use super::frame::{Frame, LONGEST_FRAME, Pulse};
+use super::{PATIENCE, PATIENCE_WITH_SERVERS, Visit, still_loading};
+use crate::browsers::{Activity, FrameKey};
+use crate::error::{Code, Result};
+use crate::outline::Ref;
+
+const fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+const NAVIGATION_TO_START: Duration = ms(400);
+const WINDOW_TO_OPEN: Duration = ms(1000);
+/// A request that outlasts this may be a long poll. One whose page shows nothing yet gets longer.
+const REQUEST: Duration = ms(2000);
+const REQUEST_WITH_NOTHING_SHOWN: Duration = ms(5000);
+/// A body that outlasts this is a stream.
+const BODY: Duration = ms(600);
+const PARSING: Duration = ms(15_000);
+const PARSING_STALLED: Duration = ms(2000);
+const SUBRESOURCES: Duration = ms(1500);
+const ANNOUNCED_WORK: Duration = ms(3000);
+const ANIMATION: Duration = ms(600);
+const RESTLESS_PAGE: Duration = ms(500);
+/// Pages that poll or chain requests have to be left at some point.
+const FOLLOW_UP_REQUESTS: Duration = ms(4000);
+const ALL_OF_IT: Duration = ms(20_000);
+/// Covers the zero-delay timers and messages with which frameworks defer their work.
+const QUIET_MS: f64 = 4.0;
+
+/// The state of a tab before an act, and what has been seen of it since.
+pub struct Watch {
+    pub began: Instant,
+    pub opened_before: usize,
+    /// The frame that was acted in, unless that is the top one.
+    pub inner: Option<(FrameKey, Vec<Ref>)>,
+    pub top: Pulse,
+    pub inner_pulse: Option<Pulse>,
+    /// Until then, a page that shows no change yet is given time to.
+    pub expects_change_until: Option<Instant>,
+    changes_before: (u64, u64),
+    document_since: Instant,
+    pub first_document: String,
+    pub unfinished_requests: usize,
+}
+
+impl Watch {
+    fn changes(&self) -> (u64, u64) {
+        (self.top.changes, self.inner_pulse.as_ref().map_or(0, |pulse| pulse.changes))
+    }
+
+    pub fn has_changed(&self) -> bool {
+        self.changes() != self.changes_before || self.has_new_document()
+    }
+
+    pub fn has_new_document(&self) -> bool {
+        self.top.document != self.first_document
+    }
+
+    /// What has changed so far showed nothing, so only a further change counts.
+    pub fn discount_changes(&mut self) {
+        self.changes_before = self.changes();
+    }
+
+    /// Continues from where the watch over one step of a longer act has got to.
+    pub fn take_latest(&mut self, step: Self) {
+        *self = Self {
+            began: self.began,
+            opened_before: self.opened_before,
+            first_document: self.first_document.clone(),
+            ..step
+        };
+    }
+
+    /// The pulse of the frame that was acted in.
+    pub fn acted(&self) -> &Pulse {
+        self.inner_pulse.as_ref().unwrap_or(&self.top)
+    }
+
+    fn pulses(&self) -> impl Iterator<Item = &Pulse> {
+        [&self.top].into_iter().chain(&self.inner_pulse)
+    }
+
+    fn pending_requests(&self, activity: &Activity) -> (usize, usize) {
+        let limit = if self.has_changed() && !self.acted().busy { REQUEST } else { REQUEST_WITH_NOTHING_SHOWN };
+        let ours = || activity.requests.values().filter(|request| request.began >= self.began);
+        let awaited = ours().filter(|request| {
+            request.began < self.document_since + FOLLOW_UP_REQUESTS
+                && request.answered.map_or(request.began.elapsed() < limit, |answered| answered.elapsed() < BODY)
+        });
+        (awaited.count(), ours().filter(|request| request.answered.is_none()).count())
+    }
+}
+
+impl Visit<'_> {
+    /// `frames` lead from the top to the one that is about to be acted in.
+    pub(super) fn watch(&self, frames: &[Frame]) -> Watch {
+        let inner = frames.last().filter(|frame| !frame.path.is_empty());
+        let mut watch = self.watch_from(frames.first().map(|top| top.pulse.clone()).unwrap_or_default());
+        watch.inner = inner.map(|frame| (frame.key.clone(), frame.path.clone()));
+        watch.inner_pulse = inner.map(|frame| frame.pulse.clone());
+        watch.discount_changes();
+        watch
+    }
+
+    pub(super) fn watch_from(&self, top: Pulse) -> Watch {
+        let began = Instant::now();
+        Watch {
+            began,
+            opened_before: self.heard(|activity| activity.opened.len()),
+            inner: None,
+            inner_pulse: None,
+            expects_change_until: None,
+            changes_before: (top.changes, 0),
+            document_since: began,
+            first_document: top.document.clone(),
+            top,
+            unfinished_requests: 0,
+        }
+    }
+
+    /// A tab that a page has opened may not have got anywhere yet.
+    pub async fn wait_until_loaded(&self) -> Result<()> {
+        self.settle(&mut self.watch_from(Pulse::default())).await
+    }
+
+    /// Ends early, with an error, if a dialog opens or the tab goes away.
+    pub(super) async fn settle(&self, watch: &mut Watch) -> Result<()> {
+        let mut activity = self.page.activity().subscribe();
+        // When the page last had something new to work on, and when its tree last grew.
+        let (mut fed, mut grew) = (Instant::now(), Instant::now());
+        let mut request_seen = self.heard(|now| now.last_request_ended).filter(|ended| *ended < watch.began);
+        loop {
+            if let Some(error) = self.interruption() {
+                return Err(error);
+            }
+            let (navigation, request_ended) = {
+                let now = activity.borrow_and_update();
+                (now.navigation, now.last_request_ended)
+            };
+            let overdue = watch.began.elapsed() > ALL_OF_IT;
+            match navigation {
+                Some(leaving) if leaving.started && (overdue || leaving.since.elapsed() > PATIENCE_WITH_SERVERS) => {
+                    return Err(still_loading());
+                }
+                Some(leaving) if leaving.started || leaving.since.elapsed() < NAVIGATION_TO_START => {}
+                _ => {
+                    let restart = request_ended > request_seen;
+                    request_seen = request_seen.max(request_ended);
+                    let (document, elements) = (watch.top.document.clone(), watch.top.elements);
+                    let answered = match self.take_pulses(watch, restart).await {
+                        Err(error) if error.code == Code::PageChanged && !overdue => false,
+                        outcome => outcome.map(|()| true)?,
+                    };
+                    if watch.top.document != document {
+                        watch.document_since = Instant::now();
+                    }
+                    if watch.top.document != document || watch.top.elements != elements {
+                        grew = Instant::now();
+                    }
+                    if restart || watch.top.document != document || watch.top.readiness != "complete" {
+                        fed = Instant::now();
+                    }
+                    // What the pulse has flushed out of the page is looked at before anything is concluded.
+                    let news = self.heard(|now| {
+                        now.last_request_ended > request_seen
+                            || now.navigation.is_some_and(|it| it.started || it.since.elapsed() < NAVIGATION_TO_START)
+                    });
+                    if answered && (overdue || (!news && self.is_at_rest(watch, fed, grew))) {
+                        return Ok(());
+                    }
+                }
+            }
+            timeout(
+                (fed.elapsed() / 8).clamp(ms(2), ms(50)).max(watch.document_since.elapsed().min(ms(2000)) / 40),
+                activity.changed(),
+            )
+            .await
+            .ok();
+        }
+    }
+
+    async fn take_pulses(&self, watch: &mut Watch, restart: bool) -> Result<()> {
+        let request = json!({"restart": restart, "disarm": true});
+        watch.top = self.top_pulse(request.clone()).await?;
+        if let Some((key, _)) = &watch.inner {
+            // A frame that is gone or frozen shows in the outline.
+            watch.inner_pulse = self.pulse(key, request, PATIENCE / 4).await.ok();
+            watch.inner = watch.inner.take().filter(|_| watch.inner_pulse.is_some() || !watch.has_new_document());
+        }
+        Ok(())
+    }
+
+    fn is_at_rest(&self, watch: &mut Watch, fed: Instant, grew: Instant) -> bool {
+        let ((awaited, unfinished), opening, has_news) = self.heard(|now| {
+            let has_news =
+                now.opened.len() > watch.opened_before || !now.downloads.is_empty() || now.url != watch.top.url;
+            (watch.pending_requests(now), now.opening.is_some_and(|since| since.elapsed() < WINDOW_TO_OPEN), has_news)
+        });
+        watch.unfinished_requests = unfinished;
+        let (age, idle) = (watch.document_since.elapsed(), fed.elapsed());
+        let loading = |pulse: &Pulse| match pulse.readiness.as_str() {
+            "loading" => age < PARSING && grew.elapsed() < PARSING_STALLED,
+            "interactive" => age < PARSING && grew.elapsed() < SUBRESOURCES,
+            _ => false,
+        };
+        let is_loading =
+            (watch.has_new_document() && loading(&watch.top)) || watch.inner_pulse.as_ref().is_some_and(loading);
+        // A page that never finishes loading counts as just fed for ever, so its age stands in.
+        let idle = if watch.top.readiness == "complete" { idle } else { grew.elapsed() };
+        let is_working = watch.pulses().any(|pulse| {
+            let stirring =
+                pulse.quiet_ms < QUIET_MS || (!pulse.painted && pulse.quiet_ms < LONGEST_FRAME.as_millis() as f64);
+            (stirring && idle < RESTLESS_PAGE)
+                || (pulse.revealing && idle < ANIMATION)
+                || (pulse.busy && idle < ANNOUNCED_WORK)
+        });
+        let shows_nothing_yet = !watch.has_changed() && !has_news && !watch.acted().choosing;
+        let is_expected = shows_nothing_yet && watch.expects_change_until.is_some_and(|until| Instant::now() < until);
+        !(awaited > 0 || opening || is_loading || is_working || is_expected)
+    }
+}

@@ -1,0 +1,287 @@
+//! Tools that act on a site.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::any_scalar;
+use super::declare::{Intent, Tool};
+use crate::agent::Call;
+use crate::browsers::{Button, Modifiers};
+use crate::error::{Result, fail};
+use crate::guard::{Access, Wish};
+use crate::reply::Reply;
+use crate::tab::{self, Target, Typing};
+
+const MOST_FIELDS: usize = 100;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+enum Modifier {
+    Alt,
+    Control,
+    ControlOrMeta,
+    Meta,
+    Shift,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Click {
+    #[serde(alias = "ref")]
+    target: Target,
+    #[serde(default)]
+    double_click: bool,
+    #[serde(default)]
+    button: Button,
+    #[serde(default)]
+    modifiers: Vec<Modifier>,
+}
+
+impl Tool for Click {
+    const NAME: &str = "click";
+    const ABOUT: &str = "Click an element and return what changed.";
+    const ACCESS: Access = Access::Act;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        let mut modifiers = Modifiers::default();
+        for held in &self.modifiers {
+            modifiers.hold(&format!("{held:?}"));
+        }
+        call.tab()
+            .await?
+            .click(&self.target, tab::Click { button: self.button, modifiers, double: self.double_click })
+            .await
+    }
+
+    fn intent(&self) -> Intent {
+        Intent::to_act_on([&self.target])
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Type {
+    #[serde(alias = "ref")]
+    target: Target,
+    #[serde(deserialize_with = "any_scalar")]
+    text: String,
+    /// Press Enter afterwards
+    #[serde(default)]
+    submit: bool,
+    /// Key by key, for pages that need it
+    #[serde(default)]
+    slowly: bool,
+}
+
+impl Tool for Type {
+    const NAME: &str = "type";
+    const ABOUT: &str = "Replace the text of a field or editor, and check that it holds.";
+    const ACCESS: Access = Access::Act;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.type_text(&self.target, &self.text, Typing { slowly: self.slowly, submit: self.submit }).await
+    }
+
+    fn intent(&self) -> Intent {
+        Intent::to_act_on([&self.target])
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Field {
+    #[serde(alias = "ref")]
+    target: Target,
+    /// Text, an option's label, or true/false; dates as 2031-04-09
+    #[serde(deserialize_with = "any_scalar")]
+    value: String,
+    // The page knows better what the field is called and what kind it is.
+    #[schemars(skip)]
+    #[serde(default, rename = "name")]
+    _name: IgnoredAny,
+    #[schemars(skip)]
+    #[serde(default, rename = "type")]
+    _kind: IgnoredAny,
+    #[schemars(skip)]
+    #[serde(default, rename = "element")]
+    _description: IgnoredAny,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FillForm {
+    fields: Vec<Field>,
+}
+
+impl Tool for FillForm {
+    const NAME: &str = "fill_form";
+    const ABOUT: &str = "Fill several fields in order: text, lists, checkboxes, radios, sliders, dates.";
+    const ACCESS: Access = Access::Act;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        if !(1..=MOST_FIELDS).contains(&self.fields.len()) {
+            fail!(BadArgument, "`fields` takes 1 to {MOST_FIELDS} fields.");
+        }
+        let fields: Vec<_> = self.fields.iter().map(|field| (field.target.clone(), field.value.clone())).collect();
+        call.tab().await?.fill_form(&fields).await
+    }
+
+    fn intent(&self) -> Intent {
+        Intent::to_act_on(self.fields.iter().map(|field| &field.target))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SelectOption {
+    #[serde(alias = "ref")]
+    target: Target,
+    /// Labels or values
+    values: Vec<String>,
+}
+
+impl Tool for SelectOption {
+    const NAME: &str = "select_option";
+    const ABOUT: &str = "Choose in a native list, one that shows `options`.";
+    const ACCESS: Access = Access::Act;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.select_options(&self.target, &self.values).await
+    }
+
+    fn intent(&self) -> Intent {
+        Intent::to_act_on([&self.target])
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PressKey {
+    /// Such as Enter, ArrowDown, a or Control+a
+    key: String,
+}
+
+impl Tool for PressKey {
+    const NAME: &str = "press_key";
+    const ABOUT: &str = "Press a key in whatever has the focus.";
+    const ACCESS: Access = Access::Act;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.press_key(&self.key).await
+    }
+
+    fn intent(&self) -> Intent {
+        Intent::to_act_on([])
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Drag {
+    #[serde(alias = "startRef")]
+    start_target: Target,
+    #[serde(alias = "endRef")]
+    end_target: Target,
+}
+
+impl Tool for Drag {
+    const NAME: &str = "drag";
+    const ABOUT: &str = "Drag one element onto another.";
+    const ACCESS: Access = Access::Act;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.drag(&self.start_target, &self.end_target).await
+    }
+
+    fn intent(&self) -> Intent {
+        Intent::to_act_on([&self.start_target, &self.end_target])
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct HandleDialog {
+    accept: bool,
+    prompt_text: Option<String>,
+}
+
+impl Tool for HandleDialog {
+    const NAME: &str = "handle_dialog";
+    const ABOUT: &str = "Answer the open alert, confirm, prompt or leave-page dialog.";
+    const ACCESS: Access = Access::Act;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.answer_dialog(self.accept, self.prompt_text.as_deref()).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FileUpload {
+    /// None closes the chooser
+    #[serde(default)]
+    paths: Vec<PathBuf>,
+    #[serde(alias = "ref")]
+    target: Option<Target>,
+}
+
+impl Tool for FileUpload {
+    const NAME: &str = "file_upload";
+    const ABOUT: &str = "Give files to the chooser that a click opened, or to the file input target.";
+    const ACCESS: Access = Access::Act;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.upload(&self.paths, self.target.as_ref()).await
+    }
+
+    fn intent(&self) -> Intent {
+        Intent { wish: Some(Wish::Upload), ..Intent::to_act_on(&self.target) }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Download {
+    #[serde(alias = "ref")]
+    target: Option<Target>,
+}
+
+impl Tool for Download {
+    const NAME: &str = "download";
+    const ABOUT: &str = "Save a link's file, or without target the PDF that the tab shows, to the download folder.";
+    const ACCESS: Access = Access::Act;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.download(self.target.as_ref()).await
+    }
+
+    fn intent(&self) -> Intent {
+        Intent::to_act_on(&self.target)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Evaluate {
+    /// () => … or, with target, (element) => …
+    function: String,
+    #[serde(alias = "ref")]
+    target: Option<Target>,
+}
+
+impl Tool for Evaluate {
+    const NAME: &str = "evaluate";
+    const ABOUT: &str = "Run JavaScript in the page and return its result as JSON. Needs an approval of its own; prefer the other tools.";
+    const ACCESS: Access = Access::Script;
+    const SAVES: bool = true;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.evaluate(&self.function, self.target.as_ref()).await
+    }
+
+    fn intent(&self) -> Intent {
+        Intent { wish: Some(Wish::Script), ..Intent::to_act_on(&self.target) }
+    }
+}

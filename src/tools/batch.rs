@@ -1,0 +1,153 @@
+//! Several steps in one call, since a model's turn costs far more than any step.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::declare::{Arguments, PREFIX, Prepared, Tool};
+use super::{find, note_unknown_outcome, prepare};
+use crate::agent::{Call, TabChoice};
+use crate::error::{Error, Result, fail};
+use crate::guard::Access;
+use crate::outline::{Line, PageText};
+use crate::reply::Reply;
+use crate::util::count;
+
+const MOST_STEPS: usize = 100;
+/// Kept back from the call's time for the last step and the reply.
+const TIME_TO_FINISH: Duration = Duration::from_secs(9);
+/// These would leave the batch's tab.
+const NOT_STEPS: [&str; 3] = ["batch", "tabs", "close"];
+
+#[derive(Deserialize, JsonSchema)]
+struct Step {
+    /// Such as click
+    #[serde(alias = "name")]
+    tool: String,
+    #[serde(default, alias = "args")]
+    arguments: Arguments,
+    // Arguments are also taken where they stand beside `tool`.
+    #[schemars(skip)]
+    #[serde(flatten)]
+    beside: Arguments,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Batch {
+    steps: Vec<Step>,
+}
+
+impl Tool for Batch {
+    const NAME: &str = "batch";
+    const ABOUT: &str =
+        "Run up to 100 steps of the other tools in one tab, with one reply. Stops at the first error or new page.";
+    const ACCESS: Access = Access::Script;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        if self.steps.is_empty() {
+            fail!(BadArgument, "`steps` is empty.");
+        }
+        if self.steps.len() > MOST_STEPS {
+            fail!(LimitExceeded, "A batch takes {MOST_STEPS} steps at most. Nothing was done.");
+        }
+        let read = |(index, step): (usize, &Step)| {
+            step.prepare(&call).map_err(|error| error.prefixed(&format!("Nothing was done. Step {}:", index + 1)))
+        };
+        let steps = self.steps.iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
+        let opens_page = self.steps[0].name() == "navigate";
+        let call = if opens_page { call } else { Call { tab: TabChoice::Id(call.chosen_tab().await?.id), ..call } };
+        if !opens_page {
+            self.approve(&call, &steps).await?;
+        }
+        let mut reply = self.play(Call { brief: true, ..call }, &steps).await;
+        let ending = async { call.tab().await?.catch_up().await };
+        // What keeps the page from being read has been told by the step that met it.
+        if let Ok(Ok(ending)) =
+            tokio::time::timeout(call.clock.left().saturating_sub(Duration::from_secs(1)), ending).await
+        {
+            reply.add(&ending.said);
+            let PageText { source, lines } = ending.page.unwrap_or_default();
+            let page = reply.page.get_or_insert_default();
+            page.source = source;
+            page.lines.extend(lines);
+        }
+        Ok(reply)
+    }
+}
+
+impl Step {
+    fn name(&self) -> &str {
+        self.tool.strip_prefix(PREFIX).unwrap_or(&self.tool)
+    }
+
+    fn all_arguments(&self) -> Arguments {
+        self.beside.clone().into_iter().chain(self.arguments.clone()).collect()
+    }
+
+    fn prepare(&self, call: &Call) -> Result<Box<dyn Prepared>> {
+        let tool = find(call.agent, &format!("{PREFIX}{}", self.name()))?;
+        if NOT_STEPS.contains(&tool.name) {
+            fail!(BadArgument, "{PREFIX}{} cannot be a step.", tool.name);
+        }
+        prepare(tool, self.all_arguments())
+    }
+}
+
+impl Batch {
+    /// One prompt, before anything is done, covers all the steps.
+    async fn approve(&self, call: &Call<'_>, steps: &[Box<dyn Prepared>]) -> Result<()> {
+        let (mut targets, mut wishes, mut deeds) = (Vec::new(), Vec::new(), Vec::new());
+        for (step, prepared) in self.steps.iter().zip(steps) {
+            let intent = prepared.plan();
+            if let Some(wish) = intent.wish {
+                targets.extend(intent.targets);
+                wishes.extend((!wishes.contains(&wish)).then_some(wish));
+                deeds.push(format!("{} {}", step.name(), Value::Object(step.all_arguments())));
+            }
+        }
+        // A dialog that is open keeps the page from being judged; the step that answers it asks.
+        if wishes.is_empty() || self.steps[0].name() == "handle_dialog" {
+            return Ok(());
+        }
+        call.tab().await?.authorize_all(&targets, &wishes, &deeds.join("; ")).await
+    }
+
+    async fn play(&self, call: Call<'_>, steps: &[Box<dyn Prepared>]) -> Reply {
+        let (mut whole, mut lines, mut source) = (Reply::default(), Vec::new(), String::new());
+        let mut stopped = String::new();
+        for (index, step) in steps.iter().enumerate() {
+            let number = index + 1;
+            let outcome =
+                step.start(call).await.map_err(|error| note_unknown_outcome(error, call.ticket.is_underway()));
+            let not_run = format!("{} not run.", count(steps.len() - number, "later step"));
+            let failure = |error: Error| error.prefixed(&format!("Step {number} of {} failed; {not_run}", steps.len()));
+            let reply = outcome.map_err(failure).unwrap_or_else(Reply::from);
+            if let Some(page) = reply.page.filter(|page| !page.lines.is_empty()) {
+                source = page.source;
+                lines.push(Line::plain(format!("Step {number}:")));
+                lines.extend(page.lines);
+            }
+            whole.image = reply.image.or(whole.image);
+            if reply.is_error {
+                whole.said = format!("{}{}{}", reply.said, if index > 0 { " Before it: " } else { "" }, whole.said);
+                whole.is_error = true;
+                break;
+            }
+            whole.add(&format!("{number}: {}", reply.said));
+            let answers_next =
+                reply.dialog_is_open && self.steps.get(number).is_some_and(|next| next.name() == "handle_dialog");
+            if number < steps.len() && reply.stops_batch && !answers_next {
+                stopped = format!("Stopped after step {number}, as the page is no longer the same; {not_run} ");
+            } else if number < steps.len() && call.clock.left() < TIME_TO_FINISH {
+                stopped = format!("Stopped after step {number}, out of time; {not_run} ");
+            }
+            if !stopped.is_empty() {
+                break;
+            }
+        }
+        Reply { said: stopped + &whole.said, ..whole }.with_page(PageText::new(source, lines))
+    }
+}

@@ -1,0 +1,165 @@
+//! A tool is declared once. Its schema, annotations and argument errors all derive from that.
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use crate::agent::Call;
+use crate::config::Group;
+use crate::error::{Code, Error, Result};
+use crate::guard::{Access, Wish};
+use crate::reply::Reply;
+use crate::tab::Target;
+use crate::util::{nearest, shorten};
+
+pub const PREFIX: &str = "browser_";
+pub type Arguments = Map<String, Value>;
+
+/// What a tool changes, as hosts are told.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    None,
+    /// What the tab shows, but nothing that a site or the user keeps.
+    View,
+    Destructive,
+}
+
+/// The fields of the type are the tool's arguments, and their comments are what the model reads.
+pub trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    const NAME: &str;
+    const ABOUT: &str;
+    const ACCESS: Access;
+    const EFFECT: Effect = if matches!(Self::ACCESS, Access::Read) { Effect::None } else { Effect::Destructive };
+    /// Whether `filename` saves the result instead of returning it.
+    const SAVES: bool = false;
+
+    fn run(&self, call: Call<'_>) -> impl Future<Output = Result<Reply>> + Send;
+
+    /// What it will ask the guard for, so that a batch can settle all its steps with one prompt.
+    fn intent(&self) -> Intent {
+        Intent::default()
+    }
+}
+
+#[derive(Default)]
+pub struct Intent {
+    pub targets: Vec<Target>,
+    pub wish: Option<Wish>,
+}
+
+impl Intent {
+    pub fn to_act_on<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Self {
+        Self { targets: targets.into_iter().cloned().collect(), wish: Some(Wish::Act) }
+    }
+}
+
+/// A tool with its arguments read.
+pub trait Prepared: Send + Sync {
+    fn start<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Reply>>;
+    fn plan(&self) -> Intent;
+}
+
+impl<T: Tool> Prepared for T {
+    fn start<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Reply>> {
+        self.run(call).boxed()
+    }
+
+    fn plan(&self) -> Intent {
+        self.intent()
+    }
+}
+
+pub struct Declared {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub access: Access,
+    pub effect: Effect,
+    pub saves: bool,
+    own_schema: fn() -> Value,
+    pub(super) prepare: fn(Arguments) -> Result<Box<dyn Prepared>>,
+}
+
+impl Declared {
+    pub const fn of<T: Tool>() -> Self {
+        let (name, about, access, effect, saves) = (T::NAME, T::ABOUT, T::ACCESS, T::EFFECT, T::SAVES);
+        Self { name, about, access, effect, saves, own_schema: schema_of::<T>, prepare: prepare::<T> }
+    }
+
+    pub fn group(&self) -> Group {
+        match self.access {
+            Access::Read => Group::Read,
+            // A batch can hold script, but each of its steps has to be switched on by itself.
+            Access::Script if self.name != "batch" => Group::Script,
+            Access::Act | Access::Script => Group::Act,
+        }
+    }
+
+    pub fn schema(&self) -> Arguments {
+        let mut schema = (self.own_schema)();
+        schema["properties"]["tabId"] = json!({"type": "string"});
+        schema["properties"]["maxChars"] = json!({"type": "integer"});
+        if self.saves {
+            schema["properties"]["filename"] =
+                json!({"type": "string", "description": "Save to the download folder instead"});
+        }
+        schema.as_object_mut().map(std::mem::take).unwrap_or_default()
+    }
+}
+
+fn schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    flatten(&mut schema);
+    schema
+}
+
+/// Some hosts reject type lists, references and formats, and every key costs tokens.
+fn flatten(schema: &mut Value) {
+    let Some(keys) = schema.as_object_mut() else { return };
+    keys.retain(|key, _| ["type", "properties", "required", "items", "enum", "description"].contains(&key.as_str()));
+    for (key, value) in keys {
+        match (key.as_str(), value) {
+            ("type", kinds @ Value::Array(_)) => *kinds = kinds[0].take(),
+            ("enum", Value::Array(choices)) => choices.retain(|choice| !choice.is_null()),
+            ("properties", Value::Object(properties)) => properties.values_mut().for_each(flatten),
+            ("items", items) => flatten(items),
+            _ => {}
+        }
+    }
+}
+
+fn prepare<T: Tool>(arguments: Arguments) -> Result<Box<dyn Prepared>> {
+    match serde_path_to_error::deserialize::<_, T>(Value::Object(arguments)) {
+        Ok(tool) => Ok(Box::new(tool)),
+        Err(cause) => Err(Error::new(
+            Code::BadArgument,
+            explain(&shorten(&cause.path().to_string(), 60), &cause.inner().to_string()),
+        )),
+    }
+}
+
+/// serde's words, without the value that was given: it may be text meant for a password field.
+fn explain(path: &str, complaint: &str) -> String {
+    let expected = complaint.rsplit_once(", expected ").map_or("", |(_, expected)| expected);
+    if let Some(name) = complaint.strip_prefix("missing field ") {
+        format!("The argument {name} is missing{}.", if path == "." { String::new() } else { format!(" in `{path}`") })
+    } else if complaint.starts_with("unknown field") {
+        let meant = nearest(path.rsplit('.').next().unwrap_or(path), expected.split('`').skip(1).step_by(2));
+        format!(
+            "There is no argument `{path}`; {}",
+            meant.map_or("see the tool's schema.".into(), |meant| format!("did you mean `{meant}`?"))
+        )
+    } else if complaint.starts_with("duplicate field") {
+        "`target` and `ref` are the same argument; give one.".into()
+    } else {
+        let is_count = ["u16", "u32", "usize"].contains(&expected);
+        let expected = if is_count { "a whole number, zero or more" } else { expected };
+        format!(
+            "`{path}` has to be {}.",
+            expected.replace("f64", "a number").replace("a sequence", "a list").replace("struct ", "an object: ")
+        )
+    }
+}

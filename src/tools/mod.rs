@@ -1,0 +1,211 @@
+//! The tools, and the one path that every call takes from its arguments to its reply.
+
+mod acting;
+mod batch;
+mod declare;
+mod navigating;
+mod reading;
+
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex};
+
+use base64::Engine;
+use futures_util::FutureExt;
+use serde_json::Value;
+
+use declare::Prepared;
+pub use declare::{Arguments, Declared, Effect, PREFIX};
+
+use crate::agent::{Agent, Call, Clock, Rest, TabChoice};
+use crate::error::{Code, Error, Result, fail};
+use crate::guard::{Access, Asker, Files};
+use crate::reply::{self, DEFAULT_BUDGET, Rendered, Reply, SMALLEST_BUDGET};
+use crate::tab::Tab;
+use crate::util::{lock, nearest, shorten};
+
+static TOOLS: [Declared; 24] = [
+    Declared::of::<navigating::Navigate>(),
+    Declared::of::<navigating::NavigateBack>(),
+    Declared::of::<navigating::Tabs>(),
+    Declared::of::<navigating::Close>(),
+    Declared::of::<reading::Snapshot>(),
+    Declared::of::<reading::GetText>(),
+    Declared::of::<reading::Find>(),
+    Declared::of::<navigating::Scroll>(),
+    Declared::of::<navigating::Hover>(),
+    Declared::of::<reading::WaitFor>(),
+    Declared::of::<reading::TakeScreenshot>(),
+    Declared::of::<navigating::Resize>(),
+    Declared::of::<reading::ConsoleMessages>(),
+    Declared::of::<acting::Click>(),
+    Declared::of::<acting::Type>(),
+    Declared::of::<acting::FillForm>(),
+    Declared::of::<acting::SelectOption>(),
+    Declared::of::<acting::PressKey>(),
+    Declared::of::<acting::Drag>(),
+    Declared::of::<acting::HandleDialog>(),
+    Declared::of::<acting::FileUpload>(),
+    Declared::of::<acting::Download>(),
+    Declared::of::<batch::Batch>(),
+    Declared::of::<acting::Evaluate>(),
+];
+
+/// The model's own descriptions of what it is aiming at. They are accepted, and never believed.
+const IGNORED_ARGUMENTS: [&str; 3] = ["element", "startElement", "endElement"];
+
+/// The tools whose groups are switched on. With a broken config all are listed, and all refuse.
+pub fn available(agent: &Agent) -> impl Iterator<Item = &'static Declared> {
+    TOOLS.iter().filter(|tool| !agent.guard().is_ok_and(|guard| guard.config().groups_off.contains(&tool.group())))
+}
+
+fn find(agent: &Agent, name: &str) -> Result<&'static Declared> {
+    let bare = name.strip_prefix(PREFIX).unwrap_or_default();
+    available(agent).find(|tool| tool.name == bare).ok_or_else(|| {
+        let advice = match nearest(name.trim_start_matches(PREFIX), TOOLS.iter().map(|tool| tool.name)) {
+            Some(meant) if meant == bare => "The user has switched it off.".to_owned(),
+            Some(meant) => format!("Did you mean {PREFIX}{meant}?"),
+            None => "See tools/list.".to_owned(),
+        };
+        Error::new(Code::UnknownTool, format!("There is no tool `{}`. {advice}", shorten(name, 60)))
+    })
+}
+
+fn prepare(tool: &Declared, mut arguments: Arguments) -> Result<Box<dyn Prepared>> {
+    arguments.retain(|name, value| !value.is_null() && !IGNORED_ARGUMENTS.contains(&name.as_str()));
+    (tool.prepare)(arguments)
+}
+
+/// The arguments that all tools share.
+struct Common {
+    tab: TabChoice,
+    budget: usize,
+    filename: Option<String>,
+}
+
+impl Common {
+    fn take(tool: &Declared, arguments: &mut Arguments) -> Result<Self> {
+        let mut take = |name| arguments.remove(name).filter(|value| !value.is_null());
+        let Some(tab) = take("tabId").map_or(Some(TabChoice::Current), |id| TabChoice::parse(id.as_str()?)) else {
+            fail!(BadArgument, "`tabId` is an id such as \"t2\" from browser_tabs, or \"front\".");
+        };
+        let budget = take("maxChars").map_or(Some(DEFAULT_BUDGET), |most| most.as_f64().map(|most| most as usize));
+        let Some(budget) = budget.filter(|budget| *budget > 0) else {
+            fail!(BadArgument, "`maxChars` has to be a number above zero.");
+        };
+        let filename =
+            tool.saves.then(|| take("filename")).flatten().map(|name| name.as_str().unwrap_or_default().to_owned());
+        filename.as_deref().map_or(Ok(()), Files::check_name)?;
+        Ok(Self { tab, budget: budget.max(SMALLEST_BUDGET), filename })
+    }
+}
+
+/// Runs one call. Dropping the future stops it.
+pub async fn call(agent: &Agent, name: &str, mut arguments: Arguments, asker: &dyn Asker) -> Rendered {
+    let visited = Mutex::new(None);
+    let mut budget = DEFAULT_BUDGET;
+    let run = async {
+        agent.guard()?;
+        let tool = find(agent, name)?;
+        let common = Common::take(tool, &mut arguments)?;
+        budget = common.budget;
+        let reply = execute(agent, tool, &*prepare(tool, arguments)?, &common, asker, &visited).await?;
+        match &common.filename {
+            Some(filename) => save(agent, reply, filename, &visited),
+            None => Ok(reply),
+        }
+    };
+    let mut reply = surviving_panics(run).await.unwrap_or_else(Reply::from);
+    agent.take_news().into_iter().for_each(|news| reply.add(&news));
+    render(agent, reply, budget, &visited)
+}
+
+async fn surviving_panics(work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
+    let message =
+        "valetkey failed inside this call, and its outcome is unknown. Check the page, and please report this.";
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(Error::new(Code::Internal, message)))
+}
+
+type Visited = Mutex<Option<Arc<Tab>>>;
+
+async fn execute(
+    agent: &Agent,
+    tool: &Declared,
+    prepared: &dyn Prepared,
+    common: &Common,
+    asker: &dyn Asker,
+    visited: &Visited,
+) -> Result<Reply> {
+    let clock = Clock::start(asker);
+    let browser = agent.browser().await?;
+    let ticket = agent.guard()?.ticket(tool.access, browser.identity().profile, &clock);
+    let call = Call {
+        agent,
+        browser: &*browser,
+        ticket: &ticket,
+        clock: &clock,
+        tab: common.tab,
+        budget: common.budget,
+        brief: false,
+        visited,
+    };
+    let run = async {
+        match prepared.start(call).await {
+            Err(error) => Err(call.explain(error).await),
+            reply => reply,
+        }
+    };
+    let outcome = tokio::select! {
+        outcome = run => outcome,
+        () = clock.expired() => Err(Error::new(Code::Timeout, "The call ran out of time. Take a snapshot to see where the page stands.")),
+    };
+    outcome.map_err(|error| note_unknown_outcome(error, ticket.is_underway() && tool.access > Access::Read))
+}
+
+fn note_unknown_outcome(mut error: Error, has_acted: bool) -> Error {
+    if has_acted && matches!(error.code, Code::Timeout | Code::PageFrozen | Code::BrowserGone | Code::TabCrashed) {
+        error.message += " The act was sent and its outcome is unknown; check before you repeat it.";
+    }
+    error
+}
+
+fn render(agent: &Agent, reply: Reply, budget: usize, visited: &Visited) -> Rendered {
+    let mut rendered = reply::render(reply, budget);
+    let tab = lock(visited).clone();
+    tab.iter().for_each(|tab| tab.note_shown(std::mem::take(&mut rendered.shown)));
+    if let Some((cursor, page)) = rendered.rest.take() {
+        agent.keep_rest(Rest { cursor, page, tab });
+    }
+    rendered
+}
+
+/// A saved result passes the renderer too: whoever reads the file next may be a model.
+fn save(agent: &Agent, reply: Reply, filename: &str, visited: &Visited) -> Result<Reply> {
+    let rendered = render(agent, reply, usize::MAX, visited);
+    let bytes = match rendered.image {
+        Some(image) => base64::engine::general_purpose::STANDARD.decode(image.base64).unwrap_or_default(),
+        None => rendered.text.into_bytes(),
+    };
+    let path = agent.guard()?.files.save(filename, &bytes)?;
+    Ok(Reply::says(format!("Saved {} bytes to {}.", bytes.len(), path.display())))
+}
+
+/// Models often give a number or a truth value where text is due.
+fn any_scalar<'de, D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<String, D::Error> {
+    match serde::Deserialize::deserialize(deserializer)? {
+        Value::String(text) => Ok(text),
+        scalar @ (Value::Bool(_) | Value::Number(_)) => Ok(scalar.to_string()),
+        _ => Err(serde::de::Error::custom("invalid type, expected a string")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_becomes_an_error_reply() {
+        let outcome = surviving_panics(async { panic!("a bug in a handler") }).await;
+        let rendered = reply::render(outcome.unwrap_or_else(Reply::from), DEFAULT_BUDGET);
+        assert!(rendered.is_error && rendered.text.starts_with("internal: "), "{}", rendered.text);
+    }
+}

@@ -1,0 +1,157 @@
+//! Tools that move about without acting on a site.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::declare::{Effect, Tool};
+use crate::agent::{Call, TabChoice};
+use crate::error::{Result, fail};
+use crate::guard::Access;
+use crate::policy::Address;
+use crate::reply::Reply;
+use crate::tab::{Direction, Target};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Navigate {
+    url: String,
+}
+
+impl Tool for Navigate {
+    const NAME: &str = "navigate";
+    const ABOUT: &str = "Open a URL in your current tab, or a first one, and return its snapshot.";
+    const ACCESS: Access = Access::Read;
+    const EFFECT: Effect = Effect::View;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.navigate(Address::parse(&self.url)?).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NavigateBack {}
+
+impl Tool for NavigateBack {
+    const NAME: &str = "navigate_back";
+    const ABOUT: &str = "Go back one page.";
+    const ACCESS: Access = Access::Read;
+    const EFFECT: Effect = Effect::View;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.navigate(None).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum TabAction {
+    List,
+    New,
+    Close,
+    Select,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Tabs {
+    action: TabAction,
+    /// A row of the last list, instead of tabId
+    index: Option<usize>,
+    /// For new
+    url: Option<String>,
+}
+
+impl Tool for Tabs {
+    const NAME: &str = "tabs";
+    const ABOUT: &str = "List, open, close or select tabs, yours and the user's. Any tool takes tabId: an id from the list, or \"front\" for the tab the user is looking at.";
+    const ACCESS: Access = Access::Read;
+    const EFFECT: Effect = Effect::Destructive;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        match self.action {
+            TabAction::List => call.list_tabs().await,
+            TabAction::New => call.navigate_new_tab(self.url.as_deref().map(Address::parse).transpose()?).await,
+            TabAction::Close => call.at_index(self.index).await?.close_tab().await,
+            TabAction::Select if self.index.is_none() && call.tab == TabChoice::Current => {
+                fail!(BadArgument, "select needs `index` or `tabId`.")
+            }
+            TabAction::Select => call.at_index(self.index).await?.select_tab().await,
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Close {}
+
+impl Tool for Close {
+    const NAME: &str = "close";
+    const ABOUT: &str = "Close your current tab.";
+    const ACCESS: Access = Access::Read;
+    const EFFECT: Effect = Effect::Destructive;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.close_tab().await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Scroll {
+    #[serde(alias = "ref")]
+    target: Option<Target>,
+    direction: Option<Direction>,
+    /// Pixels; most of a screen by default
+    amount: Option<u32>,
+}
+
+impl Tool for Scroll {
+    const NAME: &str = "scroll";
+    const ABOUT: &str = "Scroll the page, or the pane that holds target, and return what that loads. A target without a direction is brought into view. Acts scroll by themselves.";
+    const ACCESS: Access = Access::Read;
+    const EFFECT: Effect = Effect::View;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.scroll(self.target.as_ref(), self.direction, self.amount).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Hover {
+    #[serde(alias = "ref")]
+    target: Target,
+}
+
+impl Tool for Hover {
+    const NAME: &str = "hover";
+    const ABOUT: &str = "Move the pointer over an element and return what appears.";
+    const ACCESS: Access = Access::Read;
+    const EFFECT: Effect = Effect::View;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.hover(&self.target).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Resize {
+    width: f64,
+    height: f64,
+}
+
+impl Tool for Resize {
+    const NAME: &str = "resize";
+    const ABOUT: &str = "Set the tab's viewport in CSS pixels.";
+    const ACCESS: Access = Access::Read;
+    const EFFECT: Effect = Effect::View;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        if ![self.width, self.height].iter().all(|side| (50.0..=8000.0).contains(side)) {
+            fail!(BadArgument, "`width` and `height` have to be between 50 and 8000.");
+        }
+        call.tab().await?.resize(self.width as u32, self.height as u32).await
+    }
+}

@@ -1,0 +1,219 @@
+//! Tools that only read.
+
+use std::time::Duration;
+
+use regex_lite::RegexBuilder;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::declare::Tool;
+use crate::agent::Call;
+use crate::browsers::ConsoleLevel;
+use crate::error::{Result, fail};
+use crate::guard::Access;
+use crate::reply::Reply;
+use crate::tab::{Awaited, Framing, Target, View};
+
+const DEFAULT_ROWS: usize = 50;
+const DEFAULT_WAIT_SECONDS: f64 = 10.0;
+const LONGEST_WAIT_SECONDS: f64 = 600.0;
+const LARGEST_REGEX: usize = 1 << 16;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Snapshot {
+    /// Only this part; a heading gives its section
+    #[serde(alias = "ref")]
+    target: Option<Target>,
+    /// Continues any reply that was cut
+    cursor: Option<String>,
+    #[serde(default)]
+    interactive_only: bool,
+    depth: Option<u16>,
+    /// Add positions
+    #[serde(default)]
+    boxes: bool,
+}
+
+impl Tool for Snapshot {
+    const NAME: &str = "snapshot";
+    const ABOUT: &str = "Outline of the page. Pass a ref from it (e12), or a CSS selector, as target to other tools. Acts return their effect, so none is needed after one. Replies are cut at maxChars (20000).";
+    const ACCESS: Access = Access::Read;
+    const SAVES: bool = true;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        if let Some(cursor) = &self.cursor {
+            return call.continue_from(cursor);
+        }
+        let view = View {
+            interactive_only: self.interactive_only,
+            depth: self.depth.filter(|depth| *depth > 0),
+            boxes: self.boxes,
+        };
+        call.tab().await?.snapshot(self.target.as_ref(), view).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GetText {
+    #[serde(alias = "ref")]
+    target: Option<Target>,
+    cursor: Option<String>,
+}
+
+impl Tool for GetText {
+    const NAME: &str = "get_text";
+    const ABOUT: &str = "The visible text of the page or of target, without roles and refs.";
+    const ACCESS: Access = Access::Read;
+    const SAVES: bool = true;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        match &self.cursor {
+            Some(cursor) => call.continue_from(cursor),
+            None => call.tab().await?.text(self.target.as_ref()).await,
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Find {
+    /// In any letter case
+    text: Option<String>,
+    /// Instead of text; /…/i ignores case
+    regex: Option<String>,
+    max_results: Option<usize>,
+}
+
+impl Tool for Find {
+    const NAME: &str = "find";
+    const ABOUT: &str = "The lines of the whole snapshot that match, with their refs. The way into a large page.";
+    const ACCESS: Access = Access::Read;
+    const SAVES: bool = true;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        let most = self.max_results.unwrap_or(DEFAULT_ROWS);
+        match (
+            self.text.as_deref().filter(|text| !text.is_empty()),
+            self.regex.as_deref().filter(|regex| !regex.is_empty()),
+        ) {
+            (Some(text), None) => {
+                let wanted = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+                call.tab().await?.find(&|line| line.to_lowercase().contains(&wanted), most).await
+            }
+            (None, Some(regex)) => {
+                let slashed = regex.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
+                let (pattern, flags) = slashed
+                    .filter(|(_, flags)| flags.chars().all(|flag| "gimsu".contains(flag)))
+                    .unwrap_or((regex, ""));
+                match RegexBuilder::new(pattern).case_insensitive(flags.contains('i')).size_limit(LARGEST_REGEX).build()
+                {
+                    Ok(regex) => call.tab().await?.find(&|line| regex.is_match(line), most).await,
+                    Err(cause) => fail!(BadArgument, "`regex` cannot be read: {cause}."),
+                }
+            }
+            _ => fail!(BadArgument, "Give either `text` or `regex`."),
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct WaitFor {
+    text: Option<String>,
+    text_gone: Option<String>,
+    /// Seconds to wait; with text, the most to wait (10)
+    time: Option<f64>,
+}
+
+impl Tool for WaitFor {
+    const NAME: &str = "wait_for";
+    const ABOUT: &str = "Wait for text to appear or go, or for a time, and return what changed.";
+    const ACCESS: Access = Access::Read;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        let [text, text_gone] =
+            [&self.text, &self.text_gone].map(|text| text.as_deref().filter(|text| !text.trim().is_empty()));
+        if text.is_none() && text_gone.is_none() && self.time.is_none() {
+            fail!(BadArgument, "Give `text`, `textGone` or `time`.");
+        }
+        let seconds = self.time.unwrap_or(DEFAULT_WAIT_SECONDS);
+        if !(0.0..=LONGEST_WAIT_SECONDS).contains(&seconds) {
+            fail!(BadArgument, "`time` is in seconds, from 0 to {LONGEST_WAIT_SECONDS}.");
+        }
+        let limit = Duration::from_secs_f64(seconds);
+        call.clock.extend(limit);
+        call.tab().await?.wait_for(Awaited { text, text_gone, limit }).await
+    }
+}
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum ImageType {
+    #[default]
+    Png,
+    Jpeg,
+    Webp,
+}
+
+#[derive(Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Scale {
+    #[default]
+    Css,
+    Device,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct TakeScreenshot {
+    #[serde(alias = "ref")]
+    target: Option<Target>,
+    #[serde(default)]
+    r#type: ImageType,
+    #[serde(default)]
+    full_page: bool,
+    #[serde(default)]
+    scale: Scale,
+}
+
+impl Tool for TakeScreenshot {
+    const NAME: &str = "take_screenshot";
+    const ABOUT: &str = "A picture of the viewport, the full page or an element. To act, use a snapshot.";
+    const ACCESS: Access = Access::Read;
+    const SAVES: bool = true;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        let media_type = ["image/png", "image/jpeg", "image/webp"][self.r#type as usize];
+        let framing = Framing {
+            target: self.target.as_ref(),
+            full_page: self.full_page,
+            device_pixels: self.scale == Scale::Device,
+            media_type,
+        };
+        call.tab().await?.screenshot(framing).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ConsoleMessages {
+    /// The mildest to include (info)
+    #[serde(default)]
+    level: ConsoleLevel,
+    /// From the tab's earlier pages too
+    #[serde(default)]
+    all: bool,
+}
+
+impl Tool for ConsoleMessages {
+    const NAME: &str = "console_messages";
+    const ABOUT: &str = "The page's console messages and uncaught errors.";
+    const ACCESS: Access = Access::Read;
+    const SAVES: bool = true;
+
+    async fn run(&self, call: Call<'_>) -> Result<Reply> {
+        call.tab().await?.console(self.level, self.all).await
+    }
+}
