@@ -87,6 +87,7 @@ pub fn launch(options: &Options) -> Result<(Arc<Connection>, Process)> {
             .stdout(Stdio::null())
             .stderr(File::create(scratch.path().join("log"))?)
             .process_group(0);
+        command.env("BREAKPAD_DUMP_LOCATION", scratch.path().join("crashes"));
         let descriptors = vec![
             FdMapping { parent_fd: its_input.into(), child_fd: 3 },
             FdMapping { parent_fd: its_output.into(), child_fd: 4 },

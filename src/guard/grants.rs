@@ -58,7 +58,7 @@ impl Grants {
             // Only this tab was offered, however long the site is approved for.
             (Some(tab), _) => drop(self.handed_tabs.insert(tab, need.origin.clone())),
             (None, Decision::Hour) => {
-                drop(self.expiries.insert((need.kind, need.origin.clone()), SystemTime::now() + HOUR))
+                self.expiries.insert((need.kind, need.origin.clone()), SystemTime::now() + HOUR);
             }
             (None, Decision::Always) => self.store(need).map_err(|cause| Error::file(&self.file, &cause))?,
             (None, Decision::Once | Decision::No) => {}

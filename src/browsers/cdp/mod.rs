@@ -179,7 +179,8 @@ impl Page for Target {
             self.send("Runtime.evaluate", json!({"expression": expression})).await.ok();
         }
         activity.wait_for(|activity| activity.arrivals > arrivals).await.ok();
-        Ok(())
+        // Awaited, or the next page could begin to load with scripts still off.
+        self.send("Emulation.setScriptExecutionDisabled", json!({"value": false})).await.map(drop)
     }
 
     async fn begin_act(&self) -> bool {
@@ -228,19 +229,15 @@ impl Page for Target {
     ) -> Result<Evaluation> {
         permit.demand(Access::Script)?;
         let world = self.world_of(permit, frame).await?;
-        let node = self.describe_node(permit, &world, element).await?;
-        let send = |method, params| self.connection.send(&world.session, method, params);
         // A handle to the node ties the function to the document that was judged.
-        let handle =
-            send("DOM.resolveNode", json!({"backendNodeId": node["backendNodeId"]})).await?["object"]["objectId"]
-                .take();
+        let handle = self.page_handle(permit, &world, element).await?;
         let argument = if element.is_some() { "this" } else { "" };
         let source = function.trim().trim_end_matches(';');
         let declaration = format!(
             "async function () {{ const given = ({source}\n); return typeof given === 'function' ? given({argument}) : given; }}"
         );
         let params = json!({"objectId": handle, "functionDeclaration": declaration, "awaitPromise": true, "returnByValue": true});
-        let answer = send("Runtime.callFunctionOn", params).await;
+        let answer = self.connection.send(&world.session, "Runtime.callFunctionOn", params).await;
         self.connection.post(&world.session, "Runtime.releaseObject", json!({"objectId": handle}));
         Ok(match answer {
             Err(error) if error.code == Code::BrowserError => Evaluation::Threw(error.message),

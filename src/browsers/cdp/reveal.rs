@@ -23,7 +23,9 @@ impl Target {
     }
 
     async fn reveal_listeners(&self, permit: &Permit, world: &World) -> Result<()> {
-        let document = self.node_handle(permit, world, None).await?;
+        let document = world.document.get_or_try_init(|| self.page_handle(permit, world, None)).await?;
+        // The handle has to be of the page's own world: with an isolated one, Chromium 156 corrupts
+        // the renderer's heap and the tab crashes later.
         let everywhere = json!({"objectId": document, "depth": -1, "pierce": true});
         let found = self.connection.send(&world.session, "DOMDebugger.getEventListeners", everywhere).await?;
         let wanted = |listener: &&Value| {

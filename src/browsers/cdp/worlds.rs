@@ -1,7 +1,11 @@
 //! The isolated world of each frame, where the page script runs out of the page's reach.
 
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+
 use futures_util::future::select_ok;
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
 
 use super::{ScriptHost, Target, take_string, text_of};
 use crate::browsers::FrameKey;
@@ -21,7 +25,9 @@ pub struct World {
     pub id: i64,
     /// Plain ids are reused by the next process, where one could name a page's own world.
     pub unique_id: String,
-    pub known_listeners: std::sync::Arc<std::sync::Mutex<std::collections::HashSet<i64>>>,
+    pub known_listeners: Arc<Mutex<HashSet<i64>>>,
+    /// A handle to the document in the page's own world.
+    pub document: Arc<OnceCell<Value>>,
 }
 
 fn moved() -> Error {
@@ -97,14 +103,16 @@ impl Target {
         Ok(take_string(&mut answer["value"]))
     }
 
-    /// A handle to an element, or to the document.
-    pub(super) async fn node_handle(&self, permit: &Permit, world: &World, element: Option<Ref>) -> Result<Value> {
-        let expression = format!("__valetkey.node({}, {})", permit.terms(), json!(element.map(|it| it.0)));
-        Ok(self.run(world, &expression, json!({})).await?["objectId"].take())
+    /// A handle in the page's own world to an element, or to the document.
+    pub(super) async fn page_handle(&self, permit: &Permit, world: &World, element: Option<Ref>) -> Result<Value> {
+        let node = self.describe_node(permit, world, element).await?;
+        let wanted = json!({"backendNodeId": node["backendNodeId"]});
+        Ok(self.connection.send(&world.session, "DOM.resolveNode", wanted).await?["object"]["objectId"].take())
     }
 
-    pub(super) async fn describe_node(&self, permit: &Permit, world: &World, element: Option<Ref>) -> Result<Value> {
-        let handle = self.node_handle(permit, world, element).await?;
+    async fn describe_node(&self, permit: &Permit, world: &World, element: Option<Ref>) -> Result<Value> {
+        let expression = format!("__valetkey.node({}, {})", permit.terms(), json!(element.map(|it| it.0)));
+        let handle = self.run(world, &expression, json!({})).await?["objectId"].take();
         let described = self.connection.send(&world.session, "DOM.describeNode", json!({"objectId": handle}));
         self.connection.post(&world.session, "Runtime.releaseObject", json!({"objectId": handle}));
         Ok(described.await?["node"].take())
