@@ -118,7 +118,7 @@ impl Browser for Direct {
         let activity = watch::Sender::new(Activity::at(text_of(&info.await.map_err(closed)?["targetInfo"]["url"])));
         // A tab's main frame has the tab's own id.
         let ids = (text_of(&attached["sessionId"]).to_owned(), tab.0.clone());
-        let page = Target::start(self.connection.clone(), ids, owner, ScriptHost::Debugger, activity);
+        let page = Target::start(self.connection.clone(), ids, owner, ScriptHost::Debugger, activity).await;
         lock(&self.pages).insert(tab.clone(), page.clone());
         Ok(page)
     }

@@ -8,6 +8,7 @@ mod worlds;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -21,6 +22,9 @@ use crate::outline::Ref;
 use crate::util::lock;
 use crate::wire::Connection;
 use worlds::{WORLD_NAME, World};
+
+/// A tab that is frozen, or waits for a server, is handed over unready.
+const TIME_TO_GET_READY: Duration = Duration::from_secs(2);
 
 /// Who puts the page script into a frame.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +56,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn start(
+    pub async fn start(
         connection: Arc<Connection>,
         (session, main_frame): (String, String),
         owner: Owner,
@@ -61,11 +65,17 @@ impl Target {
     ) -> Arc<Self> {
         let target = Arc::new(Self { connection, session, main_frame, owner, host, activity, state: Mutex::default() });
         target.prepare(&target.session);
-        // A tab in the background loses input and draws no frames, unless it believes that it has
-        // the focus and something records it.
-        target.post("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
-        target.post("Page.startScreencast", json!({"format": "jpeg", "quality": 1, "maxWidth": 16, "maxHeight": 16}));
+        // Chromium can crash a page that is sent on its way while these are in flight.
+        tokio::time::timeout(TIME_TO_GET_READY, tokio::spawn(target.clone().keep_awake())).await.ok();
         target
+    }
+
+    /// A tab in the background loses input and draws no frames, unless it believes that it has the
+    /// focus and something records it.
+    async fn keep_awake(self: Arc<Self>) -> Result<Value> {
+        self.send("Runtime.enable", json!({})).await?;
+        self.post("Page.startScreencast", json!({"format": "jpeg", "quality": 1, "maxWidth": 16, "maxHeight": 16}));
+        self.send("Emulation.setFocusEmulationEnabled", json!({"enabled": true})).await
     }
 
     /// Nothing here is awaited: a frozen page would never answer, and commands keep their order.
@@ -169,14 +179,18 @@ impl Page for Target {
     async fn break_free(&self, _: &Passage) -> Result<()> {
         // These two interrupt a running script. With scripts off, no timer can start it again.
         self.post("Emulation.setScriptExecutionDisabled", json!({"value": true}));
-        self.post("Runtime.terminateExecution", json!({}));
         let _scripts_back_on = ScriptsBackOn(self);
+        let terminated = self.send("Runtime.terminateExecution", json!({}));
         self.post("Page.handleJavaScriptDialog", json!({"accept": false}));
         let mut activity = self.activity.subscribe();
         let arrivals = activity.borrow().arrivals;
-        // If no script was running, the first of these is the one that gets terminated.
-        for expression in ["0", "location.replace('about:blank')"] {
-            self.send("Runtime.evaluate", json!({"expression": expression})).await.ok();
+        // If no script was running, this is the one that gets terminated.
+        self.post("Runtime.evaluate", json!({"expression": "0"}));
+        if terminated.await.is_ok() {
+            self.post("Runtime.evaluate", json!({"expression": "location.replace('about:blank')"}));
+        } else {
+            // An extension may not end a script, but the browser ends a process that its last page has left.
+            self.send("Page.navigate", json!({"url": "about:blank"})).await?;
         }
         activity.wait_for(|activity| activity.arrivals > arrivals).await.ok();
         // Awaited, or the next page could begin to load with scripts still off.

@@ -62,7 +62,7 @@ impl ExtensionPage {
         };
         let ids = (self.id.to_string(), main_frame);
         let target =
-            Target::start(self.connection.clone(), ids, self.owner, ScriptHost::Extension, self.activity.clone());
+            Target::start(self.connection.clone(), ids, self.owner, ScriptHost::Extension, self.activity.clone()).await;
         *lock(&self.debugger) = Some(target.clone());
         Ok(target)
     }
