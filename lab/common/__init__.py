@@ -1,0 +1,1 @@
+"""What the gauntlet and the benchmark share."""
