@@ -2,7 +2,8 @@
 
 if (!Object.hasOwn(globalThis, "__valetkeyGreet") && globalThis.__valetkey) {
   const runtime = globalThis.__valetkey;
-  runtime.powers.closedRootOf = (host) => (host instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(host) : null);
+  runtime.powers.closedRootOf = (host) =>
+    host instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(host) : null;
 
   const GREETING = "valetkey-frame:";
   /** @type {(event: MessageEvent) => void} */
@@ -11,7 +12,11 @@ if (!Object.hasOwn(globalThis, "__valetkeyGreet") && globalThis.__valetkey) {
     event.stopImmediatePropagation();
     chrome.runtime.sendMessage({ claim: event.data.slice(GREETING.length) });
   };
-  addEventListener("message", claim, true);
+  // `document.open` removes listeners, so this one is put back before each greeting.
+  globalThis.__valetkeyListen = () => {
+    addEventListener("message", claim, true);
+    return true;
+  };
 
   globalThis.__valetkeyGreet = (permit, ref, token) => {
     /** @type {HTMLIFrameElement} */ (runtime.node(permit, ref)).contentWindow?.postMessage(GREETING + token, "*");

@@ -8,4 +8,5 @@ declare var __valetkey:
     }
   | undefined;
 
+declare var __valetkeyListen: (() => boolean) | undefined;
 declare var __valetkeyGreet: ((permit: unknown, ref: number, token: string) => boolean) | undefined;

@@ -59,7 +59,10 @@ function next(socket, type) {
  * @param {Pairing} pairing
  */
 async function shakeHands(socket, { key, port }) {
-  const secret = await crypto.subtle.importKey("raw", fromHex(key), { name: "HMAC", hash: "SHA-256" }, false, ["sign", "verify"]);
+  const secret = await crypto.subtle.importKey("raw", fromHex(key), { name: "HMAC", hash: "SHA-256" }, false, [
+    "sign",
+    "verify",
+  ]);
   const ours = randomToken();
   socket.send(JSON.stringify({ nonce: ours }));
   const { nonce: theirs, proof } = JSON.parse((await next(socket, "message")).data);
@@ -79,7 +82,12 @@ async function serve({ obey, parted }) {
   const pairing = await (await fetch("pairing.json")).json();
   const address = `127.0.0.1:${pairing.port}`;
   // Chromium delays a WebSocket that has failed often, but not a fetch.
-  await fetch(`http://${address}/`, { method: "POST", credentials: "omit", redirect: "error", signal: AbortSignal.timeout(1000) });
+  await fetch(`http://${address}/`, {
+    method: "POST",
+    credentials: "omit",
+    redirect: "error",
+    signal: AbortSignal.timeout(1000),
+  });
   const socket = new WebSocket(`ws://${address}/`);
   const giveUp = setTimeout(() => socket.close(), HANDSHAKE_MS);
   try {

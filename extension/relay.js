@@ -3,19 +3,50 @@
 
 import { send } from "./link.js";
 
-/** @type {Set<number>} */
-const attached = new Set();
+/** @type {Map<number, Promise<void>>} */
+const attached = new Map();
 
 /** Frequent events that the server has no use for. */
 const UNWANTED = /^Network\.(?!requestWillBeSent$|responseReceived$|loadingF)|^Page\.screencast/;
 
+/** @type {Map<number, object>} the dialog that each tab has open */
+const dialogs = new Map();
+
+/** @param {number} tabId */
+function ensureAttached(tabId) {
+  const begin = async () => {
+    // An earlier worker may have left its attachment behind.
+    await chrome.debugger.attach({ tabId }, "1.3").catch(async () => {
+      await chrome.debugger.detach({ tabId }).catch(() => {});
+      await chrome.debugger.attach({ tabId }, "1.3");
+    });
+    chrome.debugger.sendCommand({ tabId }, "Page.enable").catch(() => {});
+  };
+  const attaching = attached.get(tabId) ?? begin();
+  attached.set(tabId, attaching);
+  attaching.catch(() => attached.delete(tabId));
+  return attaching;
+}
+
+/**
+ * A dialog is heard of only if it opens after we attach, and a popup does not wait for the server.
+ * @param {number} tabId
+ */
+export function attachEarly(tabId) {
+  ensureAttached(tabId).catch(() => {});
+}
+
 /** @param {{tabId: number}} params */
 export async function attach({ tabId }) {
-  // An earlier worker may have left its attachment behind.
-  await chrome.debugger.detach({ tabId }).catch(() => {});
-  await chrome.debugger.attach({ tabId }, "1.3");
-  attached.add(tabId);
-  return { mainFrame: (await chrome.debugger.getTargets()).find((target) => target.tabId === tabId)?.id };
+  await ensureAttached(tabId);
+  const mainFrame = (await chrome.debugger.getTargets()).find((target) => target.tabId === tabId)?.id;
+  return { mainFrame };
+}
+
+/** @param {{tabId: number}} params */
+export async function repeatDialog({ tabId }) {
+  const params = dialogs.get(tabId);
+  if (params) send({ method: "Page.javascriptDialogOpening", params, sessionId: `${tabId}` });
 }
 
 /**
@@ -29,16 +60,20 @@ export function forward(session, method, params) {
 }
 
 export function detachAll() {
-  for (const tabId of attached) chrome.debugger.detach({ tabId }).catch(() => {});
+  for (const tabId of attached.keys()) chrome.debugger.detach({ tabId }).catch(() => {});
   attached.clear();
+  dialogs.clear();
 }
 
-chrome.debugger.onEvent.addListener(({ tabId, sessionId }, method, /** @type {any} */ params) => {
+chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, /** @type {any} */ params) => {
   if (UNWANTED.test(method)) return;
+  if (method === "Page.javascriptDialogOpening") dialogs.set(tabId, params);
+  if (method === "Page.javascriptDialogClosed") dialogs.delete(tabId);
   if (method.startsWith("Target.") && params.sessionId) params.sessionId = `${tabId}/${params.sessionId}`;
   send({ method, params, sessionId: sessionId ? `${tabId}/${sessionId}` : `${tabId}` });
 });
 
-chrome.debugger.onDetach.addListener(({ tabId }, reason) => {
-  if (tabId !== undefined && attached.delete(tabId)) send({ method: "Relay.detached", params: { tabId, reason } });
+chrome.debugger.onDetach.addListener(({ tabId = -1 }, reason) => {
+  dialogs.delete(tabId);
+  if (attached.delete(tabId)) send({ method: "Relay.detached", params: { tabId, reason } });
 });

@@ -2,7 +2,7 @@
 
 import { randomToken } from "./link.js";
 
-const CLAIM_MS = 1000;
+const CLAIM_MS = 500;
 
 /** @typedef {{tabId: number, frameId: number}} Frame */
 
@@ -13,7 +13,8 @@ const CLAIM_MS = 1000;
  */
 async function run({ tabId, frameId }, func, args) {
   const target = { tabId, frameIds: [frameId] };
-  const attempt = async () => (await chrome.scripting.executeScript({ target, func, args, injectImmediately: true }))[0]?.result;
+  const attempt = async () =>
+    (await chrome.scripting.executeScript({ target, func, args, injectImmediately: true }))[0]?.result;
   const result = await attempt();
   if (result != null) return result;
   await inject(target);
@@ -28,7 +29,8 @@ export function inject(target) {
 /** @param {Frame & {message: string}} params */
 export async function call({ message, ...frame }) {
   // Until the script is there, an element with that id answers to its name.
-  const func = (/** @type {string} */ text) => (Object.hasOwn(globalThis, "__valetkey") ? __valetkey?.call(text) : null);
+  const func = (/** @type {string} */ text) =>
+    Object.hasOwn(globalThis, "__valetkey") ? __valetkey?.call(text) : null;
   return { answer: await run(frame, func, [message]) };
 }
 
@@ -42,22 +44,27 @@ const awaitedClaims = new Map();
  */
 export async function childFrame({ permit, ref, ...frame }) {
   const { tabId } = frame;
-  const children = (await chrome.webNavigation.getAllFrames({ tabId }))?.filter(({ parentFrameId }) => parentFrameId === frame.frameId) ?? [];
+  const children =
+    (await chrome.webNavigation.getAllFrames({ tabId }))?.filter(
+      ({ parentFrameId }) => parentFrameId === frame.frameId,
+    ) ?? [];
   const token = randomToken();
-  const claimed = new Promise((resolve, reject) => {
+  const claimed = new Promise((resolve) => {
     awaitedClaims.set(token, ({ tab, frameId }) => {
       if (tab?.id === tabId && children.some((child) => child.frameId === frameId)) resolve({ frameId });
     });
-    setTimeout(() => reject(new Error("the frame did not answer")), CLAIM_MS);
   });
-  const post = () => run(frame, (...args) => globalThis.__valetkeyGreet?.(args[0], args[1], args[2]) ?? null, [permit, ref, token]);
+  const post = () =>
+    run(frame, (...args) => globalThis.__valetkeyGreet?.(args[0], args[1], args[2]) ?? null, [permit, ref, token]);
+  const listen = () => (Object.hasOwn(globalThis, "__valetkeyListen") ? globalThis.__valetkeyListen?.() : null);
   // One frozen frame must not hold up its siblings, so each that is ready prompts a greeting.
-  for (const { frameId } of children) {
-    run({ tabId, frameId }, () => Object.hasOwn(globalThis, "__valetkeyGreet") || null, [])
-      .then(() => awaitedClaims.has(token) && post())
-      .catch(() => {});
-  }
-  return claimed.finally(() => awaitedClaims.delete(token));
+  const greetings = children.map(({ frameId }) =>
+    run({ tabId, frameId }, listen, []).then(() => awaitedClaims.has(token) && post()),
+  );
+  const unclaimed = Promise.allSettled(greetings).then(
+    () => new Promise((_, reject) => setTimeout(reject, CLAIM_MS, new Error("no frame that can be read is there"))),
+  );
+  return Promise.race([claimed, unclaimed]).finally(() => awaitedClaims.delete(token));
 }
 
 chrome.runtime.onMessage.addListener((message, sender) => void awaitedClaims.get(message?.claim)?.(sender));

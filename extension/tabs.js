@@ -1,6 +1,7 @@
 // The agent's tabs stay in the background, in a group of their own.
 
 import { send } from "./link.js";
+import { attachEarly } from "./relay.js";
 import { inject } from "./scripts.js";
 
 const GROUP_TITLE = "valetkey";
@@ -20,10 +21,17 @@ function report(method, tabId, params) {
 }
 
 export async function list() {
-  const [all, [front]] = await Promise.all([chrome.tabs.query({}), chrome.tabs.query({ active: true, lastFocusedWindow: true })]);
+  const [all, [front]] = await Promise.all([
+    chrome.tabs.query({}),
+    chrome.tabs.query({ active: true, lastFocusedWindow: true }),
+  ]);
   return {
     tabs: all.map(({ id = -1, url, pendingUrl, title }) => ({
-      id, url: url || pendingUrl || "about:blank", title: title ?? "", front: id === front?.id, opener: openers.get(id),
+      id,
+      url: url || pendingUrl || "about:blank",
+      title: title ?? "",
+      front: id === front?.id,
+      opener: openers.get(id),
     })),
   };
 }
@@ -36,7 +44,10 @@ function group(tabId) {
   const join = async () => {
     const { windowId } = await chrome.tabs.get(tabId);
     const [existing] = await chrome.tabGroups.query({ windowId, title: GROUP_TITLE });
-    const groupId = await chrome.tabs.group({ tabIds: tabId, ...(existing ? { groupId: existing.id } : { createProperties: { windowId } }) });
+    const groupId = await chrome.tabs.group({
+      tabIds: tabId,
+      ...(existing ? { groupId: existing.id } : { createProperties: { windowId } }),
+    });
     if (!existing) await chrome.tabGroups.update(groupId, { title: GROUP_TITLE, color: "orange" });
   };
   // A popup window has no tab strip to group in.
@@ -97,8 +108,9 @@ async function giveFocusBack(popupId, openerId) {
   const [popup, opener] = await Promise.all([chrome.tabs.get(popupId), chrome.tabs.get(openerId)]);
   const before = recentlyInFront.get(opener.windowId)?.find((id) => id !== popupId);
   if (before === undefined || before === openerId) return;
-  if (popup.windowId !== opener.windowId) await chrome.windows.update(popup.windowId, { focused: false });
-  else if (popup.active) await chrome.tabs.update(before, { active: true });
+  // A window of its own would take the focus again with every click, so the popup becomes a tab.
+  if (popup.windowId !== opener.windowId) await chrome.tabs.move(popupId, { windowId: opener.windowId, index: -1 });
+  if ((await chrome.tabs.get(popupId)).active) await chrome.tabs.update(before, { active: true });
 }
 
 chrome.tabs.onActivated.addListener(({ tabId, windowId }) => {
@@ -112,9 +124,13 @@ chrome.tabs.onRemoved.addListener((tabId) => {
 
 chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) => {
   if (!watched.has(sourceTabId)) return;
+  if (own.has(sourceTabId)) attachEarly(tabId);
   openers.set(tabId, sourceTabId);
   report("Tabs.opened", sourceTabId, { opened: tabId });
-  if (own.has(sourceTabId)) giveFocusBack(tabId, sourceTabId).catch(() => {}).then(() => group(tabId));
+  if (own.has(sourceTabId))
+    giveFocusBack(tabId, sourceTabId)
+      .catch(() => {})
+      .then(() => group(tabId));
 });
 
 chrome.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId }) => {
@@ -134,5 +150,8 @@ chrome.webNavigation.onErrorOccurred.addListener(({ tabId, frameId, error }) => 
 chrome.downloads.onChanged.addListener(async ({ id, state }) => {
   if (!watched.size || !state || state.current === "in_progress") return;
   const [{ url, finalUrl, filename }] = await chrome.downloads.search({ id });
-  send({ method: "Downloads.ended", params: { urls: [url, finalUrl], path: state.current === "complete" ? filename : null } });
+  send({
+    method: "Downloads.ended",
+    params: { urls: [url, finalUrl], path: state.current === "complete" ? filename : null },
+  });
 });

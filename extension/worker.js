@@ -14,9 +14,11 @@ const COMMANDS = new Map(
     "Tabs.navigate": tabs.navigate,
     "Tabs.back": tabs.back,
     "Tabs.close": tabs.close,
+    "Downloads.begin": ({ url }) => chrome.downloads.download({ url, saveAs: false }).then(() => ({})),
     "Scripts.call": scripts.call,
     "Scripts.childFrame": scripts.childFrame,
     "Relay.attach": relay.attach,
+    "Relay.repeatDialog": relay.repeatDialog,
   }),
 );
 

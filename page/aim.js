@@ -2,17 +2,39 @@
 
 /** @typedef {{x: number, y: number}} Point */
 
+const FRAME_SELECTOR = "iframe, frame, embed, object, fencedframe";
 /** Where within a box to try, the middle first. */
-const SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.08, 0.15], [0.92, 0.15], [0.08, 0.85], [0.92, 0.85]];
-/** @type {ScrollLogicalPosition[]} each leaves a different part of the screen to sticky bars */
-const ALIGNMENTS = ["center", "end", "start"];
+const SPOTS = [
+  [0.5, 0.5],
+  [0.25, 0.5],
+  [0.75, 0.5],
+  [0.5, 0.2],
+  [0.5, 0.8],
+  [0.08, 0.15],
+  [0.92, 0.15],
+  [0.08, 0.85],
+  [0.92, 0.85],
+];
+/** @type {ScrollLogicalPosition[][]} each leaves a different part of the screen to sticky bars */
+const ALIGNMENTS = [
+  ["center", "nearest"],
+  ["center", "center"],
+  ["end", "end"],
+  ["start", "start"],
+  ["end", "center"],
+];
 
 /**
  * What a person would point at: for a hidden control, its label.
  * @param {Element} element
  */
 function surfaceOf(element) {
-  if (isDrawn(element) && !(matches(element, "input") && isPutAway(element, getComputedStyle(element), true))) return element;
+  const style = getComputedStyle(element);
+  if (
+    isDrawn(element) &&
+    !(matches(element, "input") && (isPutAway(element, style, true) || isShrunkAway(element, style)))
+  )
+    return element;
   if (element instanceof HTMLAreaElement) {
     const name = element.closest("map")?.name ?? "";
     return document.querySelector(`img[usemap="#${CSS.escape(name)}"]`) ?? element;
@@ -30,7 +52,8 @@ function reaches(hit, element) {
   const labels = labelsOf(element);
   const chain = lineage(hit);
   const at = chain.findIndex((link) => link === element || labels.some((label) => label === link));
-  if (at < 0) return false;
+  // A click that enters a frame is that frame's, and has to be judged as such.
+  if (at < 0 || matches(chain[0], FRAME_SELECTOR)) return false;
   const own = chain[at];
   /** @type {(inner: Element) => boolean} */
   const isAnotherControl = (inner) => {
@@ -49,7 +72,13 @@ function reaches(hit, element) {
  * @param {Element} field
  */
 function isDecoration(hit, field) {
-  if (!hit || !lineage(field).slice(1, 4).some((wrapper) => isWithin(hit, wrapper))) return false;
+  if (
+    !hit ||
+    !lineage(field)
+      .slice(1, 4)
+      .some((wrapper) => isWithin(hit, wrapper))
+  )
+    return false;
   return boxOf(hit).height <= Math.max(2 * boxOf(field).height, 64) && getComputedStyle(hit).position !== "fixed";
 }
 
@@ -61,9 +90,13 @@ function isDecoration(hit, field) {
 function pointsOn(element, surface) {
   if (element instanceof HTMLAreaElement) {
     const { left, top } = boxOf(surface);
-    const numbers = element.coords.split(/[ ,]+/).map(Number).slice(0, element.shape === "circle" ? 2 : undefined);
+    const numbers = element.coords
+      .split(/[ ,]+/)
+      .map(Number)
+      .slice(0, element.shape === "circle" ? 2 : undefined);
     /** @type {(axis: number) => number} */
-    const mean = (axis) => numbers.reduce((sum, value, at) => sum + (at % 2 === axis ? value : 0), 0) / (numbers.length / 2);
+    const mean = (axis) =>
+      numbers.reduce((sum, value, at) => sum + (at % 2 === axis ? value : 0), 0) / (numbers.length / 2);
     return [{ x: left + mean(0), y: top + mean(1) }];
   }
   return [...surface.getClientRects()].slice(0, 4).flatMap((box) => {
@@ -79,10 +112,13 @@ function pointsOn(element, surface) {
  */
 function obstruction(hit, wanted) {
   if (!hit) return new Refusal("off_screen");
-  if (isWithin(wanted, hit)) return new Refusal(getComputedStyle(wanted).pointerEvents === "none" ? "no_pointer" : "off_screen");
+  if (matches(hit, FRAME_SELECTOR) && isWithin(hit, wanted)) return new Refusal("is_frame");
+  if (isWithin(wanted, hit))
+    return new Refusal(getComputedStyle(wanted).pointerEvents === "none" ? "no_pointer" : "off_screen");
   const around = new Set(lineage(wanted));
   const layers = lineage(hit).filter((element) => !around.has(element));
-  const known = layers.find((layer) => matches(layer, DIALOG_SELECTOR)) ??
+  const known =
+    layers.find((layer) => matches(layer, DIALOG_SELECTOR)) ??
     layers.findLast((layer) => roleOf(layer) && givenName(layer, tagOf(layer)));
   return new Refusal("covered", "", describe(known ?? layers.at(-1) ?? hit));
 }
@@ -93,7 +129,8 @@ function refuseIfUnusable(element) {
     const modal = topModal();
     throw modal && !isWithin(element, modal) ? new Refusal("covered", "", describe(modal)) : new Refusal("inert");
   }
-  if (lineage(element).some(isDisabled) && !matches(element, "fieldset:disabled > legend *")) throw new Refusal("disabled");
+  if (lineage(element).some(isDisabled) && !matches(element, "fieldset:disabled > legend *"))
+    throw new Refusal("disabled");
 }
 
 /**
@@ -102,7 +139,14 @@ function refuseIfUnusable(element) {
  */
 function motionOf(element) {
   const chain = lineage(element);
-  if (chain.some((link) => link.getAnimations().some((animation) => isPassing(animation, MOVING_PROPERTY)))) return "animated";
+  if (
+    chain.some((link) =>
+      bare(link)
+        .getAnimations()
+        .some((animation) => isPassing(animation, MOVING_PROPERTY)),
+    )
+  )
+    return "animated";
   noteChanges(changeWatcher.takeRecords());
   return chain.some((link) => performance.now() - (pace.restyledAt.get(link) ?? -Infinity) < 100) ? "restyled" : "";
 }
@@ -116,7 +160,8 @@ function aim({ target, purpose, scrolls, mustScroll }) {
   const element = elementOf(target);
   if (purpose === "press" || purpose === "keys") refuseIfUnusable(element);
   const surface = surfaceOf(element);
-  if (!surface.checkVisibility({ visibilityProperty: true }) || !surface.getClientRects().length) throw new Refusal("hidden");
+  if (!bare(surface).checkVisibility({ visibilityProperty: true }) || !bare(surface).getClientRects().length)
+    throw new Refusal("hidden");
   const motion = motionOf(surface);
   if (motion === "animated") throw new Refusal("moving");
 
@@ -126,13 +171,16 @@ function aim({ target, purpose, scrolls, mustScroll }) {
     const hit = elementAt(x, y);
     return reaches(hit, element) || (purpose === "keys" && isDecoration(hit, element));
   };
+  /** @type {(hit: Element | null) => boolean} */
+  const isInside = (hit) => hit !== null && isWithin(hit, element) && !matches(hit, FRAME_SELECTOR);
   // Hovering and dropping concern the element as a whole, whatever controls it holds.
-  const loosely = () => (purpose === "hover" || purpose === "drop" ? points.find(({ x, y }) => isWithin(elementAt(x, y), element)) : undefined);
+  const loosely = () =>
+    purpose === "hover" || purpose === "drop" ? points.find(({ x, y }) => isInside(elementAt(x, y))) : undefined;
   const point = mustScroll ? undefined : (loosely() ?? points.find(isClear));
   if (!point) {
     const why = obstruction(points.length ? elementAt(points[0].x, points[0].y) : null, surface);
-    const block = ALIGNMENTS[scrolls % ALIGNMENTS.length];
-    surface.scrollIntoView({ block, inline: block === "center" ? "nearest" : "center", behavior: "instant" });
+    const [block, inline] = ALIGNMENTS[scrolls % ALIGNMENTS.length];
+    bare(surface).scrollIntoView({ block, inline, behavior: "instant" });
     throw mustScroll ? new Refusal("off_screen") : why;
   }
   if (purpose === "hover") arm(() => false);
@@ -147,10 +195,17 @@ function aim({ target, purpose, scrolls, mustScroll }) {
 function peek({ target }) {
   const element = elementOf(target);
   const [point] = pointsOn(element, surfaceOf(element));
-  const inView = point && lineage(element).slice(1).every((around) => {
-    const { left, top, right, bottom } = boxOf(around);
-    return !isScroller(around, getComputedStyle(around)) || (point.x >= left && point.x <= right && point.y >= top && point.y <= bottom);
-  });
+  const inView =
+    point &&
+    lineage(element)
+      .slice(1)
+      .every((around) => {
+        const { left, top, right, bottom } = boxOf(around);
+        return (
+          !isScroller(around, getComputedStyle(around)) ||
+          (point.x >= left && point.x <= right && point.y >= top && point.y <= bottom)
+        );
+      });
   return inView ? point : null;
 }
 
@@ -161,7 +216,10 @@ function peek({ target }) {
 function stillHits({ clientX, clientY }, target) {
   try {
     // Hovering may add to a row's text, so only the element's own mark has to hold by now.
-    const element = elementOf({ ref: target.ref, own: isControlRole(roleOf(elementOf({ ref: target.ref }))) ? target.own : null });
+    const element = elementOf({
+      ref: target.ref,
+      own: isControlRole(roleOf(elementOf({ ref: target.ref }))) ? target.own : null,
+    });
     return reaches(elementAt(clientX, clientY), element);
   } catch {
     return false;
@@ -177,7 +235,10 @@ function distortionOf(element) {
   for (const link of lineage(element)) {
     const { transform, rotate, scale, zoom } = getComputedStyle(link);
     const [x = 1, y = x] = scale === "none" ? [] : scale.split(" ").map(Number);
-    const own = new DOMMatrix().scale(Number(zoom) || 1).rotate(Number.parseFloat(rotate) || 0).scale(x, y);
+    const own = new DOMMatrix()
+      .scale(Number(zoom) || 1)
+      .rotate(Number.parseFloat(rotate) || 0)
+      .scale(x, y);
     total = own.multiply(new DOMMatrix(transform)).multiply(total);
   }
   return new DOMMatrix([total.a, total.b, total.c, total.d, 0, 0]);
@@ -193,7 +254,12 @@ function liftPoint({ ref, point, purpose }) {
   const style = getComputedStyle(frame);
   const matrix = distortionOf(frame);
   const { offsetWidth: width, offsetHeight: height } = frame;
-  const corners = [[0, 0], [width, 0], [0, height], [width, height]].map(([x, y]) => matrix.transformPoint({ x, y }));
+  const corners = [
+    [0, 0],
+    [width, 0],
+    [0, height],
+    [width, height],
+  ].map(([x, y]) => matrix.transformPoint({ x, y }));
   const inner = matrix.transformPoint({
     x: point.x + frame.clientLeft + Number.parseFloat(style.paddingLeft),
     y: point.y + frame.clientTop + Number.parseFloat(style.paddingTop),
@@ -220,7 +286,7 @@ function extent({ target }) {
   if (!target) return { ...view, x: -scrollX, y: -scrollY, width: page.scrollWidth, height: page.scrollHeight };
   const element = surfaceOf(elementOf(target));
   if (!isDrawn(element)) throw new Refusal("hidden");
-  element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  bare(element).scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   const { x, y, width, height } = boxOf(element);
   return { ...view, scrollX, scrollY, x, y, width, height };
 }

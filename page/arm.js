@@ -38,11 +38,11 @@ function arm(accepts) {
 
 /** Adding a listener twice does nothing, and `document.open` removes them all. */
 function listen() {
-  for (const type of [...PRESS_EVENTS, ...KEY_EVENTS, "pointermove", "invalid"]) addEventListener(type, screen, true);
+  for (const type of [...PRESS_EVENTS, ...KEY_EVENTS, "pointermove", "invalid"]) addEventListener(type, vet, true);
 }
 
 /** @param {Event} event */
-function screen(event) {
+function vet(event) {
   if (!armed || performance.now() > armed.until) return;
   const { type } = event;
   if (type === "invalid") {
@@ -57,7 +57,8 @@ function screen(event) {
   forgetMeasurements();
   // What follows an accepted press belongs to it, wherever the page has gone meanwhile.
   const follows = PRESS_EVENTS.has(type) ? tally.pressed || tally.keyed : type === "keyup" || type === "input";
-  const leaks = type === "paste" || ((type === "copy" || type === "cut") && isCredential(focusedElement() ?? document.body));
+  const leaks =
+    type === "paste" || ((type === "copy" || type === "cut") && isCredential(focusedElement() ?? document.body));
   if (tally.swallowed || leaks || (!follows && (currentPlace() !== armed.place || !armed.accepts(event)))) {
     tally.swallowed = true;
     event.preventDefault();

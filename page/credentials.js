@@ -31,6 +31,22 @@ function isDrawnAsDots(field) {
   return !["", "none"].includes(getComputedStyle(field).getPropertyValue("-webkit-text-security"));
 }
 
+/** @type {(HTMLInputElement | HTMLTextAreaElement)[]} */
+let recentCredentials = [];
+
+/**
+ * Other "show password" switches put a second field in the first one's place.
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ */
+function replacesCredential(field) {
+  return recentCredentials.some((earlier) => {
+    const alike = ["id", "name", "aria-label"].some(
+      (key) => attribute(field, key) && attribute(field, key) === attribute(earlier, key),
+    );
+    return (alike || (field.value !== "" && field.value === earlier.value)) && !earlier.checkVisibility();
+  });
+}
+
 /** @param {Element} element */
 function isCredential(element) {
   const typed = element instanceof HTMLInputElement && !UNTYPED_INPUTS.has(element.type);
@@ -39,9 +55,11 @@ function isCredential(element) {
   if (
     isDrawnAsDots(element) ||
     SECRET_AUTOCOMPLETE.test(attribute(element, "autocomplete") ?? "") ||
-    (typed && SECRET_NAME.test(`${element.name} ${element.id}`))
+    (typed && SECRET_NAME.test(`${element.name} ${element.id}`)) ||
+    (!credentialFields.has(element) && replacesCredential(element))
   ) {
     credentialFields.add(element);
+    if (!recentCredentials.includes(element)) recentCredentials = [element, ...recentCredentials].slice(0, 20);
   }
   return credentialFields.has(element);
 }

@@ -31,10 +31,32 @@ const attribute = (element, name) => Element.prototype.getAttribute.call(element
 const matches = (element, selector) => Element.prototype.matches.call(element, selector);
 /** @type {(element: Element) => DOMRect} */
 const boxOf = (element) => Element.prototype.getBoundingClientRect.call(element);
-/** @type {(node: Node) => node is Element} */
-const isElement = (node) => nodeTypeOf(node) === Node.ELEMENT_NODE;
 /** @type {(list: string) => Set<string>} */
 const setOf = (list) => new Set(list.trim().split(/\s+/));
+
+/**
+ * @param {Node} node
+ * @returns {node is Element}
+ */
+function isElement(node) {
+  return nodeTypeOf(node) === Node.ELEMENT_NODE;
+}
+
+/**
+ * An element that may be a form, with the properties that its controls' names would shadow.
+ * @template {Node} T
+ * @param {T} node
+ * @returns {T}
+ */
+function bare(node) {
+  if (!(node instanceof HTMLFormElement)) return node;
+  return new Proxy(node, {
+    get(form, name) {
+      const member = Reflect.get(HTMLFormElement.prototype, name, form);
+      return typeof member === "function" ? member.bind(form) : member;
+    },
+  });
+}
 
 const SHADOW_HOSTS = setOf(`article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main
   nav p section span`);
@@ -119,7 +141,7 @@ function allRoots() {
 
 function focusedElement() {
   let focused = document.activeElement;
-  for (let inner; focused && (inner = rootOf(focused)?.activeElement); ) focused = inner;
+  for (let inner; focused && (inner = rootOf(focused)?.activeElement);) focused = inner;
   return focused;
 }
 
@@ -129,7 +151,7 @@ function focusedElement() {
  */
 function elementAt(x, y) {
   let hit = document.elementFromPoint(x, y);
-  for (let root; hit && (root = rootOf(hit)); ) {
+  for (let root; hit && (root = rootOf(hit));) {
     // Over slotted text `elementFromPoint` answers with the host, while the list has what is drawn.
     const inner = root.elementsFromPoint(x, y)[0];
     if (inner?.getRootNode() !== root) break;

@@ -9,8 +9,9 @@ const typing = {
 
 /** @param {Element} element */
 function takesText(element) {
-  if (element instanceof HTMLInputElement) return !UNTYPED_INPUTS.has(element.type) || ["color", "range"].includes(element.type);
-  return element instanceof HTMLTextAreaElement || (element instanceof HTMLElement && element.isContentEditable);
+  if (element instanceof HTMLInputElement)
+    return !UNTYPED_INPUTS.has(element.type) || ["color", "range"].includes(element.type);
+  return element instanceof HTMLTextAreaElement || (element instanceof HTMLElement && bare(element).isContentEditable);
 }
 
 /**
@@ -20,7 +21,9 @@ function takesText(element) {
 function fieldOf(element) {
   if (element instanceof HTMLLabelElement && element.control) return element.control;
   if (takesText(element) || matches(element, "input, select")) return element;
-  const inner = (rootOf(element) ?? element).querySelectorAll("input:not([type=hidden]), textarea, select, [contenteditable]");
+  const inner = (rootOf(element) ?? element).querySelectorAll(
+    "input:not([type=hidden]), textarea, select, [contenteditable]",
+  );
   return inner.length === 1 ? inner[0] : element;
 }
 
@@ -68,19 +71,30 @@ function beginTyping({ target, text }) {
   const field = fieldOf(elementOf(target));
   if (!takesText(field) || !(field instanceof HTMLElement)) throw new Refusal("not_editable");
   Object.assign(typing, { boxes: [field], before: typedText(field) });
-  const picked = field instanceof HTMLInputElement && (FORMATTED_INPUTS.has(field.type) || field.type === "range");
+  const picked = field instanceof HTMLInputElement && (VALUE_EXAMPLES.has(field.type) || field.type === "range");
   if (picked) {
     const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
     trial.value = text;
-    const same = field.type === "range" ? Number(trial.value) === Number(text) : text === "" || keeps(text, trial.value);
-    if (!same) throw new Refusal("bad_format", field.type === "range" ? `${field.min || 0} to ${field.max || 100} in steps of ${field.step || 1}` : field.type);
+    const same =
+      field.type === "range" ? Number(trial.value) === Number(text) : text === "" || keeps(text, trial.value);
+    if (!same)
+      throw new Refusal(
+        "bad_format",
+        field.type === "range"
+          ? `${field.min || 0} to ${field.max || 100} in steps of ${field.step || 1}`
+          : `a value like ${VALUE_EXAMPLES.get(field.type)}`,
+      );
   }
   field.focus({ preventScroll: true });
   // Sign-in forms keep a field read-only until it has the focus, to put autofill off.
   if (matches(field, "input[readonly], textarea[readonly], [aria-readonly=true]")) throw new Refusal("read_only");
   // Some widgets answer the focus by handing it to a field of their own making.
   const focused = focusedElement();
-  if (!focused || !takesText(focused) || (focused !== field && !isWithin(field, focused) && !overlaps(focused, field))) {
+  if (
+    !focused ||
+    !takesText(focused) ||
+    (focused !== field && !isWithin(field, focused) && !overlaps(focused, field))
+  ) {
     throw new Refusal("no_focus");
   }
   const box = isWithin(field, focused) ? field : focused;
@@ -99,7 +113,10 @@ function beginTyping({ target, text }) {
     done: picked,
     empty: typing.before === "",
     split: limit > 0 && limit < [...text].length,
-    suggests: matches(box, "[role=combobox], [role=combobox] *, [role=searchbox], [type=search], [aria-autocomplete], [aria-controls]"),
+    suggests: matches(
+      box,
+      "[role=combobox], [role=combobox] *, [role=searchbox], [type=search], [aria-autocomplete], [aria-controls]",
+    ),
   };
 }
 
@@ -133,7 +150,8 @@ function keeps(typed, held) {
   // Among letters, signs carry meaning, as in an address; among digits they only group.
   const grouping = /\p{L}/u.test(typed) ? /[\s\u200b\ufeff-]/g : /[\s\u200b\ufeff!-/:-@[-`{-~]/g;
   /** @type {(text: string) => string} */
-  const essence = (text) => text.normalize("NFKC").toUpperCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(grouping, "");
+  const essence = (text) =>
+    text.normalize("NFKC").toUpperCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(grouping, "");
   const [wanted, found] = [essence(typed), essence(held)];
   if (!wanted) return typed.trim() === "" ? !hasWords(held) : held.includes(typed.trim());
   let matched = 0;
@@ -157,15 +175,30 @@ function readBack({ text }) {
   const held = () => boxes.map(typedText).join("");
   if (!keeps(text, held()) && boxes.length === 1) {
     // The page may have spread the text over the boxes that follow.
-    const group = [...(lineage(boxes[0]).slice(1, 4).find((around) => around.querySelectorAll("input").length > 1)?.querySelectorAll("input") ?? [])];
-    const spread = group.slice(Math.max(0, group.findIndex((box) => box === boxes[0])));
+    const group = [
+      ...(lineage(boxes[0])
+        .slice(1, 4)
+        .find((around) => bare(around).querySelectorAll("input").length > 1)
+        ?.querySelectorAll("input") ?? []),
+    ];
+    const spread = group.slice(
+      Math.max(
+        0,
+        group.findIndex((box) => box === boxes[0]),
+      ),
+    );
     if (!spread.slice(1).some(isCredential) && spread.map(typedText).join("") === text) boxes = spread;
   }
   const rows = boxes.slice(0, 12).map(describe);
   const rich = !matches(boxes[0], "input, textarea");
-  if (rich ? squeeze(held()) === squeeze(text) : held() === text.replaceAll("\r\n", "\n")) return { verdict: "exact", rows };
+  if (rich ? squeeze(held()) === squeeze(text) : held() === text.replaceAll("\r\n", "\n"))
+    return { verdict: "exact", rows };
   const old = typing.before.trim();
-  const appended = old.replace(/[^\p{L}\p{N}]/gu, "").length > 2 && held().includes(old) && !keeps(old, text) && keeps(text, held().replace(old, ""));
+  const appended =
+    old.replace(/[^\p{L}\p{N}]/gu, "").length > 2 &&
+    held().includes(old) &&
+    !keeps(old, text) &&
+    keeps(text, held().replace(old, ""));
   return { verdict: !appended && keeps(text, held()) ? "reformatted" : "lost", rows };
 }
 

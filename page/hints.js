@@ -9,9 +9,9 @@ const FEW_HOSTS = 1500;
 
 /** @param {Node} node an element that listens to the pointer, or a closed shadow root */
 function learn(node) {
-  if (node.ownerDocument !== document) return;
+  if (bare(node).ownerDocument !== document) return;
   if (!(node instanceof ShadowRoot)) pointerListeners.add(node);
-  for (let root = node.getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
+  for (let root = bare(node).getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
     closedRoots.set(root.host, root);
   }
 }

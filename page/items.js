@@ -17,7 +17,17 @@
 
 const MOST_OPTIONS = 25;
 const LONGEST_VALUE = 5000;
-const FORMATTED_INPUTS = setOf("color date datetime-local month time week");
+/** The inputs that take one format only. */
+const VALUE_EXAMPLES = new Map(
+  Object.entries({
+    color: "#1a7f5c",
+    date: "2031-04-09",
+    "datetime-local": "2031-04-09T17:30",
+    month: "2031-04",
+    time: "17:30",
+    week: "2031-W15",
+  }),
+);
 
 /**
  * @param {Element} element
@@ -87,7 +97,7 @@ function describeValue(item) {
  * @param {HTMLInputElement | HTMLTextAreaElement} field
  */
 function describeTextField(item, field) {
-  if (FORMATTED_INPUTS.has(field.type)) item.states += ` [type=${field.type}]`;
+  if (VALUE_EXAMPLES.has(field.type)) item.states += ` [type=${field.type}]`;
   if (field.readOnly) item.states += " [readonly]";
   if (field.required) item.states += " [required]";
   if (isCredential(field)) item.states += field.value ? " [hasValue]" : " [empty]";

@@ -3,7 +3,18 @@
 
 /** @type {Record<string, (request: any) => unknown>} */
 const READS = {
-  outline, select, aim, peek, liftPoint, extent, inspect, readBack, complaint, linkOf, scrollPane, keyTarget,
+  outline,
+  select,
+  aim,
+  peek,
+  liftPoint,
+  extent,
+  inspect,
+  readBack,
+  complaint,
+  linkOf,
+  scrollPane,
+  keyTarget,
   check: ({ target }) => describe(elementOf(target)),
   hover: ({ inputs }) => synthesize({ inputs: inputs.filter((/** @type {Input} */ { type }) => type === "move") }),
 };
@@ -14,6 +25,7 @@ const ACTS = { beginTyping, choose, synthesize, beginUpload, receiveChunk, finis
 function forgetMeasurements() {
   labelIndexes.clear();
   rowMarks.clear();
+  backdrops.clear();
 }
 
 /**

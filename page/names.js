@@ -36,7 +36,7 @@ function wordsOf(element, named, hiddenToo) {
   if (tag === "br") return " ";
   if (UNSPOKEN_TAGS.has(tag) || attribute(element, "aria-hidden") === "true") return "";
   if (tag === "svg") {
-    return ` ${attribute(element, "aria-label") ?? element.querySelector("title, text")?.textContent ?? ""} `;
+    return ` ${attribute(element, "aria-label") ?? bare(element).querySelector("title, text")?.textContent ?? ""} `;
   }
   // The items below a tree item or a menu item have lines of their own.
   if (["group", "menu"].includes(attribute(element, "role") ?? "")) return "";
@@ -60,7 +60,7 @@ function isFadedOut(style) {
  */
 function labelsOf(element) {
   if (!["input", "select", "textarea", "button", "meter", "progress", "output"].includes(tagOf(element))) return [];
-  return labelIndex(/** @type {Document | ShadowRoot} */ (element.getRootNode())).get(element) ?? [];
+  return labelIndex(/** @type {Document | ShadowRoot} */ (bare(element).getRootNode())).get(element) ?? [];
 }
 
 /**
@@ -89,21 +89,26 @@ function labelIndex(root) {
 function givenName(element, tag) {
   const sources = attribute(element, "aria-labelledby") === null ? [] : labellingElements(element);
   /** @type {(source: Element) => string} */
-  const lent = (source) => attribute(source, "aria-label") ?? wordsWithin(source, element, !source.checkVisibility());
+  const lent = (source) =>
+    attribute(source, "aria-label") ?? wordsWithin(source, element, !bare(source).checkVisibility());
   const name =
     squeeze(sources.map(lent).join(" ")) ||
     squeeze(attribute(element, "aria-label") ?? "") ||
-    squeeze(labelsOf(element).map((label) => wordsWithin(label, element)).join(" ")) ||
+    squeeze(
+      labelsOf(element)
+        .map((label) => wordsWithin(label, element))
+        .join(" "),
+    ) ||
     squeeze(nativeName(element, tag));
   return shorten(name, LONGEST_LABEL);
 }
 
 /** @param {Element} element */
 function labellingElements(element) {
-  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  const root = /** @type {Document | ShadowRoot} */ (bare(element).getRootNode());
   const ids = (attribute(element, "aria-labelledby") ?? "").split(/\s+/);
   const found = ids.flatMap((id) => root.getElementById(id) ?? []);
-  return found.length ? found : [...(element.ariaLabelledByElements ?? [])];
+  return found.length ? found : [...(bare(element).ariaLabelledByElements ?? [])];
 }
 
 /**
@@ -112,9 +117,9 @@ function labellingElements(element) {
  */
 function nativeName(element, tag) {
   if (tag === "img" || tag === "area") return attribute(element, "alt") ?? "";
-  if (tag === "svg") return element.querySelector(":scope > title")?.textContent ?? "";
+  if (tag === "svg") return bare(element).querySelector(":scope > title")?.textContent ?? "";
   const captionTag = CAPTION_TAGS.get(tag);
-  const caption = captionTag && element.querySelector(`:scope > ${captionTag}`);
+  const caption = captionTag && bare(element).querySelector(`:scope > ${captionTag}`);
   if (caption) return wordsWithin(caption, element);
   if (!(element instanceof HTMLInputElement)) return "";
   if (element.type === "image") return element.alt || element.value;
@@ -135,7 +140,10 @@ function iconWords(element) {
   const file = source?.startsWith("data:") ? "" : source?.split("?")[0].split(/[/#]/).at(-1);
   const attributes = ["data-icon", "icon", "data-testid", "name", "class", "id"];
   for (const hint of [file, ...attributes.map((name) => attribute(element, name))]) {
-    const words = (hint ?? "").replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().split(/[^a-z0-9]+/);
+    const words = (hint ?? "")
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .toLowerCase()
+      .split(/[^a-z0-9]+/);
     const telling = words.filter((word) => /^[a-z]{2,}$/.test(word) && !ICON_NOISE.has(word));
     if (telling.length) return [...new Set(telling)].slice(0, 4).join(" ");
   }
@@ -150,9 +158,9 @@ function iconWords(element) {
 function neighbouringText(field, after) {
   for (const start of lineage(field).slice(0, 3)) {
     /** @type {(node: Node) => Node | null} */
-    const step = (node) => (after ? node.nextSibling : node.previousSibling);
+    const step = (node) => (after ? bare(node).nextSibling : bare(node).previousSibling);
     for (let node = step(start), looked = 0; node && looked < 4; node = step(node), looked++) {
-      if (isElement(node) && (matches(node, CONTROL_SELECTOR) || node.querySelector(CONTROL_SELECTOR))) return "";
+      if (isElement(node) && (matches(node, CONTROL_SELECTOR) || bare(node).querySelector(CONTROL_SELECTOR))) return "";
       const plain = nodeTypeOf(node) === Node.TEXT_NODE ? (node.nodeValue ?? "") : "";
       const text = squeeze(isElement(node) ? wordsOf(node, field, false) : plain);
       if (hasWords(text)) return text.length <= 80 ? text : "";
@@ -170,9 +178,11 @@ function guessName(element, role) {
     return neighbouringText(element, PRESSABLE_ROLES.has(role) && role !== "button") || iconWords(element);
   }
   const parts = [...element.querySelectorAll("*")].slice(0, 6);
-  const tooltip = [element, ...parts].flatMap((part) => attribute(part, "title") ?? attribute(part, "data-tooltip") ?? []);
+  const tooltip = [element, ...parts].flatMap(
+    (part) => attribute(part, "title") ?? attribute(part, "data-tooltip") ?? [],
+  );
   // Icon fonts spell the icon's name in text that is hidden from screen readers.
-  const ligature = element instanceof HTMLElement ? squeeze(element.innerText) : "";
+  const ligature = element instanceof HTMLElement ? squeeze(bare(element).innerText) : "";
   const icon = [...parts.reverse(), element].map(iconWords).find(Boolean);
   return shorten(squeeze(tooltip[0] ?? "") || (hasWords(ligature) ? ligature : "") || icon || "", 80);
 }

@@ -31,7 +31,8 @@ const withoutRefs = (text) => text.replaceAll("[ref=", "[ref ");
  */
 function rowOf(item, depth, text) {
   const { role, name, actionable } = item;
-  const signpost = role === "heading" || LANDMARK_ROLES.has(role) || role === "table" || (role === "list" && actionable);
+  const signpost =
+    role === "heading" || LANDMARK_ROLES.has(role) || role === "table" || (role === "list" && actionable);
   const traits =
     (actionable ? SHOWS_REF : 0) |
     (actionable && item.inert ? INERT : 0) |
@@ -66,7 +67,8 @@ function flatten(pieces, controls) {
 }
 
 /** @type {(pieces: Piece[]) => boolean} */
-const isBulky = (pieces) => pieces.some((piece) => isItem(piece) && (BULKY_ROLES.has(piece.role) || isBulky(piece.pieces)));
+const isBulky = (pieces) =>
+  pieces.some((piece) => isItem(piece) && (BULKY_ROLES.has(piece.role) || isBulky(piece.pieces)));
 
 class Printer {
   /** @type {Row[]} */
@@ -248,6 +250,7 @@ function outline(request) {
   const printer = new Printer(request);
   const walk = root && new Walk(root);
   if (walk) printer.pieces(walk.pieces, 0, root);
+  if (root === document.documentElement) renumberRecycled(printer.rows);
   const size = printer.rows.reduce((sum, row) => sum + 2 * row[0] + row[1].length + row[2].length + 16, 0);
   if (size > request.budget && !target) printer.flagRowsOnScreen();
   return {

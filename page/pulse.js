@@ -4,6 +4,7 @@ const documentId = [...crypto.getRandomValues(new Uint32Array(2))].map((part) =>
 const BUSY_SELECTOR = '[aria-busy="true"], progress:not([value]), [role=progressbar]:not([aria-valuenow])';
 const BUSY_TEXT = /^\s*\p{L}[\p{L} ]{2,30}(…|\.\.\.)\s*$/u;
 const MOVING_PROPERTY = /transform|translate|scale|rotate|top|left|right|bottom|inset|margin|width|height/i;
+const GLIDE_GAP_MS = 70;
 const STOP_WATCHING_AFTER_MS = 60_000;
 
 const pace = {
@@ -12,6 +13,7 @@ const pace = {
   changedAt: 0,
   painted: true,
   askedAt: 0,
+  scrolledAt: -Infinity,
   /** @type {Element[]} what has announced, since the last act, that more is to come */
   announcers: [],
   /** @type {WeakMap<Node, number>} when a script last restyled an element */
@@ -53,7 +55,7 @@ function noteChanges(records) {
  */
 function noteAnnouncer(target, added) {
   for (const node of [target, ...[...added].slice(0, 5)]) {
-    const element = isElement(node) ? node : node.parentElement;
+    const element = isElement(node) ? node : bare(node).parentElement;
     const inner = node !== target && element?.querySelector(BUSY_SELECTOR);
     const announcer = inner || (element && announcesMore(element) ? element : null);
     if (announcer && pace.announcers.length < 20) pace.announcers.push(announcer);
@@ -63,7 +65,7 @@ function noteAnnouncer(target, added) {
 /** @param {Element} element */
 function announcesMore(element) {
   if (matches(element, BUSY_SELECTOR)) return true;
-  const text = element.firstElementChild ? "" : (element.textContent ?? "");
+  const text = bare(element).firstElementChild ? "" : (bare(element).textContent ?? "");
   // "Save as…" is a command; "Saving…" is a promise.
   return BUSY_TEXT.test(text) && (/ing\b|wait/i.test(text) || !matches(element, `${CONTROL_SELECTOR}, li`));
 }
@@ -76,13 +78,23 @@ function unsettle() {
   requestAnimationFrame(() => (pace.painted = true));
 }
 
+function noteScroll() {
+  pace.scrolledAt = performance.now();
+  unsettle();
+}
+
+/** Smooth scrolling is a run of scroll events, and no animation that can be asked for. */
+function isGliding() {
+  return performance.now() - pace.scrolledAt < GLIDE_GAP_MS;
+}
+
 /** @param {Node} root */
 function watchRoot(root) {
   if (pace.roots.has(root)) return;
   pace.roots.add(root);
   changeWatcher.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
   watchFieldTypes(root);
-  root.addEventListener("scroll", unsettle, { capture: true, passive: true });
+  root.addEventListener("scroll", noteScroll, { capture: true, passive: true });
 }
 
 /**
@@ -93,14 +105,20 @@ function isPassing(animation, properties) {
   const { effect } = animation;
   if (animation.playState !== "running" || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return false;
   if (effect.getComputedTiming().endTime === Infinity || animation.timeline !== document.timeline) return false;
-  return effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => !key.endsWith("Color") && properties.test(key)));
+  return effect
+    .getKeyframes()
+    .some((frame) => Object.keys(frame).some((key) => !key.endsWith("Color") && properties.test(key)));
 }
 
 /** Whether something with words in it is still coming into view, or leaving it. */
 function isRevealing() {
   return document.getAnimations().some((animation) => {
     const { target } = /** @type {KeyframeEffect} */ (animation.effect);
-    return isPassing(animation, /opacity|visibility|height|translate|transform/i) && target?.firstElementChild && !matches(target, CONTROL_SELECTOR);
+    return (
+      isPassing(animation, /opacity|visibility|height|translate|transform/i) &&
+      target?.firstElementChild &&
+      !matches(target, CONTROL_SELECTOR)
+    );
   });
 }
 
@@ -115,7 +133,7 @@ function pulse({ restart, disarm }) {
   if (document.readyState !== "loading") watchRoot(document);
   noteChanges(changeWatcher.takeRecords());
   if (restart) unsettle();
-  pace.announcers = pace.announcers.filter((element) => element.checkVisibility() && announcesMore(element));
+  pace.announcers = pace.announcers.filter((element) => bare(element).checkVisibility() && announcesMore(element));
   return {
     document: documentId,
     url: location.href,
@@ -128,7 +146,7 @@ function pulse({ restart, disarm }) {
     painted: pace.painted,
     busy: pace.announcers.length > 0,
     animating: document.getAnimations().some((animation) => isPassing(animation, MOVING_PROPERTY)),
-    revealing: isRevealing(),
+    revealing: isGliding() || isRevealing(),
     choosing: chooser !== null,
     tally,
   };

@@ -42,6 +42,8 @@ function digest(text) {
   return hash >>> 2;
 }
 
+/** @type {Row} */
+const NO_ROW = [0, "", "", 0, 0, 0, 0];
 const ROW_SELECTOR = "tr,li,article,[role=row],[role=listitem],[role=article]";
 const DIALOG_SELECTOR = "dialog,[role=dialog],[role=alertdialog]";
 /** Text that changes by itself while its row stays the same. */
@@ -63,9 +65,9 @@ function likeness(control) {
  * @param {Element} control
  */
 function isRepeated(item, control) {
-  return [item.previousElementSibling, item.nextElementSibling].some((twin) => {
+  return [bare(item).previousElementSibling, bare(item).nextElementSibling].some((twin) => {
     if (!twin || tagOf(twin) !== tagOf(item) || matches(item, "td, th")) return false;
-    const candidates = twin.getElementsByTagName(tagOf(control));
+    const candidates = bare(twin).getElementsByTagName(tagOf(control));
     for (let at = 0; at < 12 && candidates[at]; at++) {
       if (likeness(candidates[at]) === likeness(control)) return true;
     }
@@ -74,31 +76,33 @@ function isRepeated(item, control) {
 }
 
 /**
- * What tells one "Delete" from the next: the text of its row. Frameworks reuse rows for other data.
+ * What tells one "Delete" from the next: its row. Frameworks reuse rows for other data.
  * @param {Element} control
  */
-function contextMark(control) {
+function rowAround(control) {
   let subject = control;
-  let at = control.parentElement;
+  let at = control;
   for (let climbed = 0; climbed < 8; climbed++) {
-    if (!at) {
-      const root = subject.getRootNode();
-      if (!(root instanceof ShadowRoot)) break;
-      at = subject = root.host;
-    }
-    if (matches(at, ROW_SELECTOR) || matches(at, DIALOG_SELECTOR) || (at !== subject && isRepeated(at, subject))) {
-      // A dialog's text shifts while it is filled in, but its buttons answer the question it asks.
-      if (matches(at, DIALOG_SELECTOR) && at.querySelector("input, select, textarea")) break;
-      let mark = rowMarks.get(at);
-      if (mark === undefined) {
-        const text = at.textContent || wordsWithin(at, control);
-        rowMarks.set(at, (mark = digest(squeeze(text.slice(0, 2000)).slice(0, 300).replace(TICKING, ""))));
-      }
-      return mark;
-    }
-    at = at.parentElement;
+    const parent = parentNodeOf(at);
+    if (parent instanceof ShadowRoot) at = subject = parent.host;
+    else if (parent && isElement(parent)) at = parent;
+    else break;
+    if (matches(at, ROW_SELECTOR)) return at;
+    // A dialog's text shifts while it is filled in; otherwise its buttons answer the question it asks.
+    if (matches(at, DIALOG_SELECTOR)) return at.querySelector("input, select, textarea") ? null : at;
+    if (at !== subject && isRepeated(at, subject)) return at;
   }
-  return 0;
+  return null;
+}
+
+/** @type {(text: string) => string} */
+const gist = (text) => squeeze(text.slice(0, 2000)).slice(0, 300).replace(TICKING, "");
+
+/** @param {Element} control */
+function contextMark(control) {
+  const row = rowAround(control);
+  if (row && !rowMarks.has(row)) rowMarks.set(row, digest(gist(bare(row).textContent || wordsWithin(row, control))));
+  return (row && rowMarks.get(row)) ?? 0;
 }
 
 /**
@@ -106,13 +110,51 @@ function contextMark(control) {
  * @param {Item} item
  * @returns {Mark}
  */
-function markOf({ element, role, name }) {
+function markOf({ element, role, name, states }) {
+  // A pane is the same pane whatever it holds.
+  if (role === "generic") return [0, 0];
+  const label = states.includes("[guessed]") ? "" : name.replace(TICKING, "");
   const href = role === "link" ? (attribute(element, "href") ?? "") : "";
   const isRow = role === "row" || role === "listitem" || role === "clickable" || CELL_ROLES.has(role);
-  const label = isRow ? squeeze((element.textContent ?? "").slice(0, 2000)).slice(0, 300) : name;
-  const own = digest(`${isRow ? "" : role} ${label.replace(TICKING, "")} ${href}`);
+  const own = digest(isRow ? gist(bare(element).textContent ?? "") : `${role} ${label} ${href}`);
   const leadsSomewhere = href.length > 1 && !href.startsWith("javascript:");
   return [own, !leadsSomewhere && (isRow || isControlRole(role)) ? contextMark(element) : 0];
+}
+
+/** @type {Map<number, Row>} the rows with a ref in the last outline of the whole document */
+let lastRows = new Map();
+/** @type {Element | null} */
+let lastUsed = null;
+
+/**
+ * Gives a new ref to each element that now stands for something else, so that the old one can
+ * never reach it. A change in the row that the agent has just used is its own doing.
+ * @param {Row[]} rows
+ */
+function renumberRecycled(rows) {
+  /** @type {(row: Row) => number} */
+  const meaning = (row) => row[4] * 2 ** 23 + (row[5] % 2 ** 23);
+  const marked = rows.filter((row) => row[6] & SHOWS_REF);
+  const current = new Map(marked.map((row) => [row[3], row]));
+  /** @type {(these: Map<number, Row>, those: Map<number, Row>) => Row[]} */
+  const differing = (these, those) =>
+    [...these.values()].filter((row) => meaning(those.get(row[3]) ?? NO_ROW) !== meaning(row));
+  const changed = lastRows.size ? differing(current, lastRows) : [];
+  const [taken, vacated] = [changed, changed.length ? differing(lastRows, current) : []].map(
+    (some) => new Set(some.map(meaning)),
+  );
+  for (const row of changed) {
+    const [before, element] = [lastRows.get(row[3]), elementsByRef.get(row[3])?.deref()];
+    if (!before || !element) continue;
+    const shifted = taken.has(meaning(before)) || vacated.has(meaning(row));
+    const around = before[5] && row[5] && before[5] !== row[5] ? rowAround(element) : null;
+    if (shifted || (around && !isWithin(lastUsed, around))) {
+      for (const known of [elementsByRef, current]) known.delete(row[3]);
+      refsByElement.delete(element);
+      current.set((row[3] = refOf(element)), row);
+    }
+  }
+  lastRows = current;
 }
 
 /**
@@ -122,10 +164,11 @@ function markOf({ element, role, name }) {
  */
 function elementOf({ ref, own, context }) {
   const element = elementsByRef.get(ref)?.deref();
-  if (!element?.isConnected || element.ownerDocument !== document) throw new Refusal("gone");
+  if (!element?.isConnected || bare(element).ownerDocument !== document) throw new Refusal("gone");
   if (own != null) {
     const now = markOf(itemOf(element));
     if (now[0] !== own || (context != null && now[1] !== context)) throw new Refusal("changed");
+    lastUsed = element;
   }
   return element;
 }
@@ -144,5 +187,8 @@ function select({ selector }) {
   } catch {
     throw new Refusal("bad_selector");
   }
-  return allRoots().flatMap((root) => [...root.querySelectorAll(selector)].slice(0, 6)).slice(0, 6).map(describe);
+  return allRoots()
+    .flatMap((root) => [...root.querySelectorAll(selector)].slice(0, 6))
+    .slice(0, 6)
+    .map(describe);
 }

@@ -26,13 +26,43 @@ const KNOWN_ROLES = new Set([
 /** @type {Map<string, string>} */
 const TAG_ROLES = new Map(
   Object.entries({
-    article: "article", aside: "complementary", audio: "audio", blockquote: "blockquote",
-    button: "button", canvas: "canvas", details: "group", dialog: "dialog", fieldset: "group",
-    figure: "figure", form: "form", frame: "iframe", h1: "heading", h2: "heading", h3: "heading",
-    h4: "heading", h5: "heading", h6: "heading", iframe: "iframe", img: "img", li: "listitem",
-    main: "main", menu: "list", meter: "meter", nav: "navigation", ol: "list", output: "status",
-    progress: "progressbar", search: "search", section: "region", summary: "button",
-    table: "table", td: "cell", textarea: "textbox", th: "columnheader", tr: "row", ul: "list",
+    article: "article",
+    aside: "complementary",
+    audio: "audio",
+    blockquote: "blockquote",
+    button: "button",
+    canvas: "canvas",
+    details: "group",
+    dialog: "dialog",
+    fieldset: "group",
+    figure: "figure",
+    form: "form",
+    frame: "iframe",
+    h1: "heading",
+    h2: "heading",
+    h3: "heading",
+    h4: "heading",
+    h5: "heading",
+    h6: "heading",
+    iframe: "iframe",
+    img: "img",
+    li: "listitem",
+    main: "main",
+    menu: "list",
+    meter: "meter",
+    nav: "navigation",
+    ol: "list",
+    output: "status",
+    progress: "progressbar",
+    search: "search",
+    section: "region",
+    summary: "button",
+    table: "table",
+    td: "cell",
+    textarea: "textbox",
+    th: "columnheader",
+    tr: "row",
+    ul: "list",
     video: "video",
   }),
 );
@@ -40,8 +70,16 @@ const TAG_ROLES = new Map(
 /** @type {Map<string, string>} */
 const INPUT_ROLES = new Map(
   Object.entries({
-    button: "button", checkbox: "checkbox", file: "button", image: "button", number: "spinbutton",
-    radio: "radio", range: "slider", reset: "button", search: "searchbox", submit: "button",
+    button: "button",
+    checkbox: "checkbox",
+    file: "button",
+    image: "button",
+    number: "spinbutton",
+    radio: "radio",
+    range: "slider",
+    reset: "button",
+    search: "searchbox",
+    submit: "button",
   }),
 );
 
@@ -57,8 +95,8 @@ const isControlRole = (role) => PRESSABLE_ROLES.has(role) || FIELD_ROLES.has(rol
 function isEditor(element) {
   if (element === document.body && document.designMode === "on") return true;
   if (attribute(element, "contenteditable") === null) return false;
-  const editable = element instanceof HTMLElement && element.isContentEditable;
-  return editable && !element.parentElement?.isContentEditable;
+  const editable = element instanceof HTMLElement && bare(element).isContentEditable;
+  return editable && !bare(element).parentElement?.isContentEditable;
 }
 
 /**
@@ -80,7 +118,7 @@ function nativeRole(element, tag) {
     }
     case "header":
     case "footer":
-      if (element.parentElement?.closest("article,aside,main,nav,section,dialog")) return "";
+      if (matches(element, ":is(article, aside, main, nav, section, dialog) *")) return "";
       return tag === "header" ? "banner" : "contentinfo";
     default:
       return TAG_ROLES.get(tag) ?? "";
@@ -132,9 +170,7 @@ function statesOf(element, tag) {
   if (checked === "true") states += " [checked]";
   if (checked === "mixed") states += " [checked=mixed]";
   const expanded =
-    tag === "summary"
-      ? `${element.parentElement?.hasAttribute("open")}`
-      : attribute(element, "aria-expanded");
+    tag === "summary" ? `${bare(element).parentElement?.hasAttribute("open")}` : attribute(element, "aria-expanded");
   if (expanded === "true") states += " [expanded]";
   if (expanded === "false") states += " [collapsed]";
   for (const state of ["pressed", "selected", "invalid"]) {

@@ -12,7 +12,7 @@ function mainScroller() {
   if (!modal && (page.scrollHeight > innerHeight + 1 || page.scrollWidth > innerWidth + 1)) return page;
   const panes = [modal ?? [], ...(modal ? [modal] : allRoots()).map((root) => [...root.querySelectorAll("*")])]
     .flat()
-    .filter((element) => element.clientHeight > 0 && isScroller(element, getComputedStyle(element)));
+    .filter((element) => bare(element).clientHeight > 0 && isScroller(element, getComputedStyle(element)));
   /** @type {(pane: Element) => number} */
   const area = (pane) => pane.clientWidth * pane.clientHeight;
   return panes.reduce((best, pane) => (area(pane) > area(best) ? pane : best), panes[0] ?? page);
@@ -28,7 +28,7 @@ function scrollPane({ target, direction, pixels }) {
   const room = (sideways ? pane.scrollWidth : pane.scrollHeight) - view;
   const before = position();
   if (element && !direction) {
-    element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+    bare(element).scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
   } else {
     const distance = direction === "top" || direction === "bottom" ? room : (pixels ?? 0.85 * view);
     const signed = ["up", "top", "left"].includes(direction ?? "") ? -distance : distance;

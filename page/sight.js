@@ -9,7 +9,7 @@
  * @param {boolean} inScroller
  */
 function isPutAway(element, style, inScroller) {
-  if (/^rect\((0|1)px,? (0|1)px/.test(style.clip) || /^inset\((50|100)%/.test(style.clipPath)) return true;
+  if (/^rect\((0|1)px,? (0|1)px/.test(style.clip)) return true;
   const box = boxOf(element);
   if (!box.width && !box.height) return false;
   if (style.position === "fixed" && !inScroller) {
@@ -24,18 +24,87 @@ function isPutAway(element, style, inScroller) {
  * @param {Element} element
  * @param {CSSStyleDeclaration} style
  */
+function isShrunkAway(element, style) {
+  const gone =
+    /^(inset\((50|100)%\)|circle\(0(px|%))/.test(style.clipPath) ||
+    /^matrix\((0, 0,|[^,]+, 0, 0, 0,)/.test(style.transform);
+  return (gone || style.scale === "0") && !bare(element).getAnimations().length;
+}
+
+/**
+ * A link with unreadable text may still be drawn as a picture, unless it has no place on the page.
+ * @param {Element} link
+ * @param {CSSStyleDeclaration} style
+ */
+function isOutOfSight(link, style) {
+  return isTextPutAway(style) && (!isDrawn(link) || boxOf(link).right + scrollX <= 0);
+}
+
+/** @param {CSSStyleDeclaration} style */
+function isTextPutAway(style) {
+  return Number.parseFloat(style.fontSize) <= 1 || Number.parseFloat(style.textIndent) <= -999;
+}
+
+/** @type {Map<Element, string>} */
+const backdrops = new Map();
+
+/**
+ * The plain colour behind an element, or nothing if a picture or a placed box may lie there.
+ * @param {Element | null} element
+ * @returns {string}
+ */
+function backdropOf(element) {
+  if (!element)
+    return self === top && getComputedStyle(document.documentElement).colorScheme === "normal"
+      ? "rgb(255, 255, 255)"
+      : "";
+  let colour = backdrops.get(element);
+  if (colour === undefined) {
+    const { backgroundImage, backgroundColor, position, display } = getComputedStyle(element);
+    if (backgroundImage !== "none") colour = "";
+    else if (backgroundColor !== "rgba(0, 0, 0, 0)") colour = backgroundColor;
+    else colour = position === "static" && display !== "grid" ? backdropOf(flatParent(element)) : "";
+    backdrops.set(element, colour);
+  }
+  return colour;
+}
+
+/**
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+function isLegible(element, style) {
+  if (isTextPutAway(style)) return false;
+  const colour = style.color;
+  const blends = colour.endsWith(", 0)") && colour.startsWith("rgba") ? true : colour === backdropOf(element);
+  // Such text can still be drawn by its outline, its shadow or a background that it clips.
+  return (
+    !blends ||
+    !(element instanceof HTMLElement) ||
+    style.textShadow !== "none" ||
+    style.webkitTextStrokeWidth !== "0px" ||
+    lineage(element)
+      .slice(0, 3)
+      .some((link) => getComputedStyle(link).backgroundClip === "text")
+  );
+}
+
+/**
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
 function isScroller(element, style) {
   if (element === document.scrollingElement) return false;
   if (element === document.body && getComputedStyle(document.documentElement).overflow === "visible") return false;
   return (
-    (/auto|scroll/.test(style.overflowY) && element.scrollHeight > element.clientHeight + 1) ||
-    (/auto|scroll/.test(style.overflowX) && element.scrollWidth > element.clientWidth + 1)
+    (/auto|scroll/.test(style.overflowY) && bare(element).scrollHeight > bare(element).clientHeight + 1) ||
+    (/auto|scroll/.test(style.overflowX) && bare(element).scrollWidth > bare(element).clientWidth + 1)
   );
 }
 
 /** @param {Element} element */
 function isDrawn(element) {
-  if (!element.checkVisibility({ visibilityProperty: true })) return false;
+  if (!bare(element).checkVisibility({ visibilityProperty: true })) return false;
   const box = boxOf(element);
   return box.width > 1 && box.height > 1;
 }
@@ -49,7 +118,7 @@ function visibleLabelOf(control) {
 const hoverRulesBySheet = new WeakMap();
 
 /**
- * A style rule that shows `shown` while the pointer is over `host`.
+ * A style rule that, while the pointer is over `host`, shows `shown`, or else a hand.
  * @typedef {{host: string, shown: string}} HoverRule
  * @param {CSSRuleList} rules
  * @returns {HoverRule[]}
@@ -58,10 +127,16 @@ function hoverRulesIn(rules) {
   return [...rules].flatMap((rule) => {
     if (!(rule instanceof CSSStyleRule)) return rule instanceof CSSGroupingRule ? hoverRulesIn(rule.cssRules) : [];
     if (!rule.selectorText.includes(":hover")) return [];
-    if (!rule.style.display && !rule.style.visibility && !rule.style.opacity) return [];
+    const [shows, points] = [
+      rule.style.display || rule.style.visibility || rule.style.opacity,
+      rule.style.cursor === "pointer",
+    ];
     return rule.selectorText.split(",").flatMap((selector) => {
-      const parts = /^([^()]*[^\s()>+~]):hover([ >][^():]+)$/.exec(selector.trim());
-      return parts && CSS.supports(`selector(${selector})`) ? [{ host: parts[1], shown: parts[1] + parts[2] }] : [];
+      const parts = /^([^()]*[^\s()>+~]):hover([ >][^():]+)?$/.exec(selector.trim());
+      if (!parts || !(parts[2] ? shows : points)) return [];
+      return CSS.supports(`selector(${selector})`)
+        ? [{ host: parts[1], shown: parts[2] ? parts[1] + parts[2] : "" }]
+        : [];
     });
   });
 }
@@ -81,13 +156,23 @@ function hoverRules() {
   });
 }
 
+/** @param {HoverRule[]} rules */
+function elementsThatPointOnHover(rules) {
+  return new Set(rules.flatMap(({ host, shown }) => (shown ? [] : [...document.querySelectorAll(host)])));
+}
+
+/** @type {WeakSet<Element>} the elements to hover over so that hidden ones show */
+const hoverHosts = new WeakSet();
+
 /**
- * The element to hover over so that a hidden one shows.
  * @param {Element} hidden
  * @param {HoverRule[]} rules
  */
-function hoverHostOf(hidden, rules) {
-  const rule = rules.find(({ shown }) => matches(hidden, shown));
-  if (!rule || !(hasWords(hidden.textContent ?? "") || matches(hidden, "button, :has(button)"))) return null;
-  return hidden.parentElement?.closest(rule.host) ?? null;
+function noteHoverHost(hidden, rules) {
+  const rule = rules.find(({ shown }) => shown && matches(hidden, shown));
+  if (!rule || !(hasWords(bare(hidden).textContent ?? "") || matches(hidden, "button, :has(button)"))) return;
+  const host = lineage(hidden)
+    .slice(1)
+    .find((around) => matches(around, rule.host));
+  if (host) hoverHosts.add(host);
 }

@@ -24,8 +24,7 @@ class Walk {
   showsCredential = false;
   modal = topModal();
   hoverRules = hoverRules();
-  /** @type {Set<Element | null>} */
-  hoverHosts = new Set();
+  pointsOnHover = elementsThatPointOnHover(this.hoverRules);
 
   /** @param {Element} root */
   constructor(root) {
@@ -50,11 +49,11 @@ class Walk {
    */
   visit(element, out, outer) {
     const tag = tagOf(element);
-    if (++this.nodes > MOST_NODES || UNDRAWN_TAGS.has(tag)) return;
+    if (this.nodes > MOST_NODES || UNDRAWN_TAGS.has(tag)) return;
     if (tag === "br") return void out.push(outer.preformatted ? "\\n" : { block: element });
     const style = getComputedStyle(element);
     const display = style.display;
-    const plainlyDrawn = element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+    const plainlyDrawn = bare(element).checkVisibility({ opacityProperty: true, visibilityProperty: true });
     if (!plainlyDrawn && (display === "none" || this.isTransparent(element, style))) {
       return this.visitUnseen(element, tag, out, outer);
     }
@@ -62,7 +61,11 @@ class Walk {
     const scope = this.scopeOf(element, tag, style, inline, outer);
     if (!scope) return this.visitUnseen(element, tag, out, outer);
     const seen = !scope.clip && (plainlyDrawn || style.visibility === "visible");
-    const edge = inline ? undefined : display.startsWith("inline") || display === "table-cell" ? " " : { block: element };
+    const edge = inline
+      ? undefined
+      : display.startsWith("inline") || display === "table-cell"
+        ? " "
+        : { block: element };
     if (edge !== undefined) out.push(edge);
     if (seen) {
       this.visitSeen(element, tag, style, typeof edge !== "object", out, outer, scope);
@@ -79,9 +82,17 @@ class Walk {
    * @param {CSSStyleDeclaration} style
    */
   isTransparent(element, style) {
-    if (style.opacity !== "0" || element.getAnimations().some(({ playState }) => playState === "running")) return false;
+    if (
+      style.opacity !== "0" ||
+      bare(element)
+        .getAnimations()
+        .some(({ playState }) => playState === "running")
+    )
+      return false;
     // A transparent native control over a drawn one is how such controls are styled.
-    return !(matches(element, "select, input:is([type=checkbox], [type=radio], [type=file], [type=range])") && isDrawn(element));
+    return !(
+      matches(element, "select, input:is([type=checkbox], [type=radio], [type=file], [type=range])") && isDrawn(element)
+    );
   }
 
   /**
@@ -102,6 +113,7 @@ class Walk {
         if (isPutAway(element, style, inScroller)) return null;
         if (position === "fixed" || clip === "static") clip = "";
       }
+      if (Element.prototype.hasAttributes.call(element) && isShrunkAway(element, style)) return null;
       if (style.overflow !== "visible") {
         inScroller = true;
         const { width, height } = boxOf(element);
@@ -112,8 +124,11 @@ class Walk {
     const pointer = style.cursor === "pointer";
     const preformatted = outer.preformatted || tag === "pre";
     const same =
-      pointer === outer.pointer && inert === outer.inert && inScroller === outer.inScroller &&
-      clip === outer.clip && preformatted === outer.preformatted;
+      pointer === outer.pointer &&
+      inert === outer.inert &&
+      inScroller === outer.inScroller &&
+      clip === outer.clip &&
+      preformatted === outer.preformatted;
     return same ? outer : { ...outer, pointer, inert, inScroller, clip, preformatted };
   }
 
@@ -127,7 +142,7 @@ class Walk {
     if ((tag === "input" || tag === "select") && isWorkedByLabel(element)) {
       this.add(itemOf(element, tag), out, scope);
     } else if (this.hoverRules.length) {
-      this.hoverHosts.add(hoverHostOf(element, this.hoverRules));
+      noteHoverHost(element, this.hoverRules);
     }
   }
 
@@ -142,9 +157,11 @@ class Walk {
    */
   visitSeen(element, tag, style, inline, out, outer, scope) {
     const role = roleOf(element, tag);
-    if (isControlRole(role) || tag === "select") return this.visitControl(element, tag, role, style, inline, out, scope);
+    if (isControlRole(role) || tag === "select")
+      return this.visitControl(element, tag, role, style, inline, out, scope);
     const labelling = tag === "label" && namesItsControl(/** @type {HTMLLabelElement} */ (element));
-    const looksClickable = !labelling && !outer.mute && ((scope.pointer && !outer.pointer) || this.invitesPointer(element, role, outer));
+    const looksClickable =
+      !labelling && !outer.mute && ((scope.pointer && !outer.pointer) || this.invitesPointer(element, role, outer));
     const listens = !labelling && !outer.mute && tag !== "html" && tag !== "body" && pointerListeners.has(element);
     if (OPAQUE_ROLES.has(role) || tag === "svg") {
       if (this.visitPicture(element, tag, role || "img", looksClickable || listens, out, scope)) return;
@@ -160,7 +177,7 @@ class Walk {
     const alone = this.controls === controlsBefore;
     const clickable = !delegates && (looksClickable || (listens && (alone || role === "row" || role === "listitem")));
     const scrolls = scope.inScroller && !inline && tag !== "pre" && isScroller(element, style);
-    const hovers = this.hoverHosts.has(element);
+    const hovers = hoverHosts.has(element);
     const actionable = clickable || scrolls || hovers;
     if (!actionable && (!role || OPAQUE_ROLES.has(role))) return;
     const item = containerOf(element, tag, role, actionable);
@@ -181,12 +198,13 @@ class Walk {
    */
   invitesPointer(element, role, outer) {
     if (outer.delegated && (role === "row" || role === "listitem")) return true;
+    if (this.pointsOnHover.has(element)) return true;
     if (!Element.prototype.hasAttributes.call(element)) return false;
     if (attribute(element, "onclick") !== null) return element !== document.body;
     if (attribute(element, "draggable") === "true") return true;
     const order = attribute(element, "tabindex");
     if (order === null) return false;
-    return CELL_ROLES.has(role) || (!role && order !== "-1" && !element.querySelector(CONTROL_SELECTOR));
+    return CELL_ROLES.has(role) || (!role && order !== "-1" && !bare(element).querySelector(CONTROL_SELECTOR));
   }
 
   /**
@@ -199,7 +217,7 @@ class Walk {
    * @param {Scope} scope
    */
   visitControl(element, tag, role, style, inline, out, scope) {
-    if (role === "link" && style.fontSize === "0px" && !isDrawn(element)) return;
+    if (role === "link" && isOutOfSight(element, style)) return;
     const item = itemOf(element, tag, role);
     item.inline = inline;
     if (element instanceof HTMLSelectElement) {
@@ -207,7 +225,10 @@ class Walk {
       item.pieces.push({ ...item, role: "options", name: "", states: "", value, pieces: [], actionable: false });
     } else if (tag === "input" || tag === "textarea") {
       this.showsCredential ||= item.states.includes("[hasValue]") && !isDrawnAsDots(element);
-    } else if (rootOf(element, tag) || (element.firstElementChild && element.querySelector(CONTROL_SELECTOR))) {
+    } else if (
+      rootOf(element, tag) ||
+      (bare(element).firstElementChild && bare(element).querySelector(CONTROL_SELECTOR))
+    ) {
       this.visitChildren(element, tag, style, item.pieces, { ...scope, mute: true, pointer: true }, false);
     }
     this.add(item, out, scope);
@@ -224,7 +245,7 @@ class Walk {
    */
   visitPicture(element, tag, role, clickable, out, scope) {
     const item = itemOf(element, tag, role);
-    const drawing = tag === "svg" && element.querySelector("text, a, foreignObject, [role], [tabindex]") !== null;
+    const drawing = tag === "svg" && bare(element).querySelector("text, a, foreignObject, [role], [tabindex]") !== null;
     item.actionable = (clickable && !drawing) || !["img", "meter", "progressbar"].includes(role);
     if (item.actionable && !isDrawn(element)) return true;
     if (item.actionable && role === "img" && !item.name) guess(item);
@@ -256,7 +277,8 @@ class Walk {
       if (type === Node.ELEMENT_NODE) return this.visit(/** @type {Element} */ (child), out, scope);
       if (type !== Node.TEXT_NODE || !withText) return;
       const text = /** @type {Text} */ (child).data;
-      if (/\S/.test(text) && !(legible ??= isLegible(style))) return;
+      if (/\S/.test(text) && !(legible ??= isLegible(element, style))) return;
+      if (legible && (tag === "p" || tag === "div")) this.nodes++;
       out.push(scope.preformatted ? text.replaceAll("\n", "\\n") : text);
     });
   }
@@ -269,13 +291,9 @@ class Walk {
   add(item, out, scope) {
     item.inert = scope.inert;
     if (item.actionable) this.controls++;
+    if (!CELL_ROLES.has(item.role)) this.nodes++;
     out.push(item);
   }
-}
-
-/** @param {CSSStyleDeclaration} style */
-function isLegible(style) {
-  return Number.parseFloat(style.fontSize) > 1 && !(Number.parseFloat(style.textIndent) <= -999);
 }
 
 /** @param {Element} element */
@@ -294,7 +312,9 @@ function isInert(element) {
  */
 function isWorkedByLabel(control) {
   const clickedThrough = matches(control, "[type=checkbox], [type=radio], [type=file]");
-  return (clickedThrough || control.checkVisibility({ visibilityProperty: true })) && visibleLabelOf(control) !== undefined;
+  return (
+    (clickedThrough || control.checkVisibility({ visibilityProperty: true })) && visibleLabelOf(control) !== undefined
+  );
 }
 
 /**

@@ -1,9 +1,6 @@
 //! Listing, opening, choosing and closing tabs.
 
 use std::sync::Arc;
-use std::time::Duration;
-
-use tokio::time::sleep;
 
 use super::{Call, TabChoice};
 use crate::browsers::TabInfo;
@@ -115,15 +112,9 @@ impl Call<'_> {
         if tab.owner == Owner::User {
             self.visit(tab.clone()).await?.take_over("close the tab").await?;
         }
-        let is_open = async || self.browser.tabs().await.map(|open| open.iter().any(|info| info.key == tab.key));
-        if is_open().await? {
-            self.ticket.note_underway();
-            self.browser.close(&tab.key).await?;
-        }
-        while is_open().await? {
-            sleep(Duration::from_millis(10)).await;
-        }
-        let next = lock(&self.agent.roster).remove(tab.id).map(|current| format!(" The current tab is {current}."));
+        self.ticket.note_underway();
+        let next =
+            tab.close(self.browser, &self.agent.roster).await?.map(|current| format!(" The current tab is {current}."));
         Ok(Reply::says(format!("Closed tab {}.{}", tab.id, next.unwrap_or_default())))
     }
 }

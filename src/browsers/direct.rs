@@ -141,7 +141,12 @@ impl Listener for Direct {
                 let [opened, opener] = ["targetId", "openerId"].map(|key| key_of(&params["targetInfo"][key]));
                 if let Some(page) = lock(&self.pages).get(&opener) {
                     page.activity().send_modify(|activity| activity.note_opened(opened.clone()));
-                    lock(&self.openers).insert(opened, opener);
+                    lock(&self.openers).insert(opened.clone(), opener);
+                    // A dialog is heard of only if it opens after we attach.
+                    if page.owner == Owner::Agent {
+                        let browser = self.clone();
+                        tokio::spawn(async move { browser.page(&opened, Owner::Agent).await.map(drop) });
+                    }
                 }
             }
             "Target.detachedFromTarget" => {

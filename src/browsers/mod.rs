@@ -26,7 +26,7 @@ pub use script::page_script;
 use crate::error::Result;
 use crate::guard::{Owner, Passage, Permit};
 use crate::outline::Ref;
-use crate::policy::Profile;
+use crate::policy::{Address, Profile};
 
 /// A route's own name for a tab. It is never given to another tab, even after a restart.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -115,6 +115,10 @@ pub trait Page: Send + Sync {
         function: &str,
         element: Option<Ref>,
     ) -> Result<Evaluation>;
+    /// Has the browser fetch a file. Returns false if the route cannot, and a page has to ask for it.
+    async fn download(&self, _permit: &Permit, _address: &Address, _name: &str) -> Result<bool> {
+        Ok(false)
+    }
     /// Returns base64.
     async fn screenshot(&self, permit: &Permit, format: &str, region: Option<Region>) -> Result<String>;
     async fn resize(&self, permit: &Permit, width: u32, height: u32) -> Result<()>;

@@ -105,7 +105,7 @@ impl Fault {
             quoted.next().and_then(|met| nearest(met, quoted)).filter(|_| problem.starts_with("unknown"))
         {
             problem += &format!("; did you mean `{meant}`");
-        } else if problem.starts_with("unknown key") && key.starts_with("sites.") {
+        } else if problem.starts_with("unknown key") && problem.contains("`level`") {
             problem += "; a host name with dots needs quotes around it";
         }
         Self { offset: cause.span().map_or(0, |span| span.start), key, problem }
@@ -137,6 +137,9 @@ pub fn parse(text: &str, home: &Home) -> Result<Config, Fault> {
         let fault = |problem| Fault { offset: name.span().start, key: format!("sites.{:?}", name.get_ref()), problem };
         if rules.len() == MOST_RULES {
             return Err(fault("there are more than 10,000 rules".into()));
+        }
+        if ["default", "my_tabs", "version"].contains(&name.get_ref().as_str()) {
+            return Err(fault(format!("`{}` belongs above the first [section]", name.get_ref())));
         }
         let pattern = Pattern::parse(name.get_ref(), site.locked).map_err(fault)?;
         let SiteTable { level, locked, private, get_only } = site;

@@ -15,8 +15,9 @@ use crate::error::{Code, Error, Result};
 
 const WAIT_FOR_A_CLEAR_WAY: Duration = Duration::from_millis(1500);
 const WAIT_FOR_REST: Duration = Duration::from_secs(5);
+const WAIT_FOR_SCRIPTED_REST: Duration = Duration::from_millis(1500);
 /// The first tries each scroll differently; later ones only wait.
-const QUICK_TRIES: u32 = 4;
+const QUICK_TRIES: u32 = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -83,6 +84,8 @@ impl Visit<'_> {
                 {
                     return Ok(aim);
                 }
+                // What never rests, as a bobbing button, is left to the check made as the press arrives.
+                Ok((aim, _)) if began.elapsed() > WAIT_FOR_SCRIPTED_REST => return Ok(aim),
                 Ok((aim, _)) => {
                     (previous, must_scroll) = (Some(aim), false);
                     Error::new(
@@ -91,7 +94,8 @@ impl Visit<'_> {
                     )
                 }
                 Err((error, in_outer_frame)) => {
-                    (previous, must_scroll) = (None, in_outer_frame && error.code != Code::NotStable);
+                    (previous, must_scroll) =
+                        (None, in_outer_frame && matches!(error.code, Code::Covered | Code::NotVisible));
                     error
                 }
             };

@@ -11,6 +11,7 @@ use crate::util::shorten;
 
 /// Past this the comparison gets coarser, never wrong.
 const TIME_TO_COMPARE: Duration = Duration::from_millis(300);
+const NEAREST_LABEL: usize = 4;
 const MOST_LISTED: usize = 30;
 const MOST_GONE_TEXTS: usize = 3;
 
@@ -36,13 +37,15 @@ pub fn changes(old: &[Line], new: &[Line]) -> Vec<Line> {
             changed[added.clone()].fill(true);
             // Text that other text has replaced needs no mention.
             let replaced = new[added].iter().any(|line| line.shown_ref().is_none());
-            gone_texts.extend(
-                removed.filter(|&at| !replaced && old[at].shown_ref().is_none() && !kept.contains(&old_digests[at])),
-            );
+            gone_texts.extend(removed.filter(|&at| {
+                !replaced && old[at].shown_ref().is_none() && has_words(&old[at]) && !kept.contains(&old_digests[at])
+            }));
         }
     }
 
-    let mut told = with_context(new, &changed);
+    let old_refs: HashSet<u64> =
+        (0..old.len()).filter(|&at| old[at].shown_ref().is_some()).map(|at| old_digests[at]).collect();
+    let mut told = with_context(new, &changed, |at| old_refs.contains(&new_digests[at]));
     if !told.is_empty() {
         told.insert(0, Line::pinned("Changed:"));
     }
@@ -71,16 +74,26 @@ pub fn changes(old: &[Line], new: &[Line]) -> Vec<Line> {
     told
 }
 
-/// The changed lines, each under its row if it has one, since "Delete" alone says little.
-fn with_context(lines: &[Line], changed: &[bool]) -> Vec<Line> {
+/// The changed lines, with what tells them apart: "Delete" or a moved item alone says little.
+fn with_context(lines: &[Line], changed: &[bool], has_moved: impl Fn(usize) -> bool) -> Vec<Line> {
     let parents = parents(lines);
     let mut wanted = changed.to_vec();
     for at in (0..lines.len()).filter(|&at| changed[at]) {
-        if let Some(parent) = parents[at].filter(|&parent| is_row(&lines[parent])) {
-            wanted[parent] = true;
+        let row = parents[at].filter(|&parent| is_row(&lines[parent]));
+        let before = at.saturating_sub(NEAREST_LABEL)..at;
+        let label = || {
+            before.clone().rfind(|&above| lines[above].shown_ref().is_none()).filter(|_| lines[at].mark.context != 0)
+        };
+        let place = if has_moved(at) { [parents[at], at.checked_sub(1), Some(at + 1)] } else { [None; 3] };
+        for context in place.into_iter().chain([row.or_else(label)]).flatten().filter(|&it| it < lines.len()) {
+            wanted[context] = true;
         }
     }
     keep(lines, &wanted)
+}
+
+fn has_words(line: &Line) -> bool {
+    !line.text.is_empty() || line.head.contains('"')
 }
 
 pub fn is_row(line: &Line) -> bool {

@@ -6,10 +6,10 @@ use super::frame::Pulse;
 use super::{PATIENCE, Visit};
 use crate::browsers::Dialog;
 use crate::error::{Code, Error, Result, fail};
-use crate::guard::{Permit, Wish};
+use crate::guard::{Owner, Permit, Wish};
 use crate::outline::{Line, PageText};
 use crate::reply::Reply;
-use crate::util::shorten;
+use crate::util::{lock, shorten};
 
 impl Visit<'_> {
     pub(super) fn dialog_in_the_way(&self, dialog: &Dialog) -> Error {
@@ -26,6 +26,28 @@ impl Visit<'_> {
             .filter(|(_, text)| !text.is_empty())
             .map(|(label, text)| Line::pinned(format!("{label}: {}", shorten(text, 2000))));
         error.with_page(PageText::new(tab_url, lines.collect()))
+    }
+
+    /// A popup shares its opener's thread, so a dialog in either stops both.
+    pub(super) async fn dialog_in_related_tab(&self) -> Option<Error> {
+        let browser = self.setting.browser;
+        let tabs = browser.tabs().await.ok()?;
+        let opener = tabs.iter().find(|info| info.key == self.tab.key)?.opener.clone();
+        for info in
+            tabs.iter().filter(|info| info.opener.as_ref() == Some(&self.tab.key) || Some(&info.key) == opener.as_ref())
+        {
+            let owner = if Some(&info.key) == opener.as_ref() { Owner::User } else { self.tab.owner };
+            let tab = lock(self.setting.roster).enrol(&info.key, owner);
+            let Ok(page) = browser.page(&tab.key, tab.owner).await else { continue };
+            if page.activity().borrow().dialog.is_some() {
+                let advice = format!("answer it with browser_handle_dialog and tabId \"{}\"", tab.id);
+                return Some(Error::new(
+                    Code::DialogOpen,
+                    format!("A dialog in tab {} stops this page too; {advice}.", tab.id),
+                ));
+            }
+        }
+        None
     }
 
     /// Leave to read the tab by the browser's word alone, for when its page cannot answer.

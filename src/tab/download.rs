@@ -9,9 +9,9 @@ use tokio::time::timeout;
 
 use super::frame::Frame;
 use super::locate::Target;
-use super::{Setting, Visit};
+use super::{PATIENCE, Setting, Visit};
 use crate::browsers::{Download, DownloadState};
-use crate::error::{Code, Error, Result, fail};
+use crate::error::{Code, Error, Result};
 use crate::guard::{Owner, Wish};
 use crate::outline::{Line, PageText};
 use crate::policy::Address;
@@ -44,14 +44,20 @@ impl Visit<'_> {
         };
         let ticket = self.setting.ticket;
         let address = link.url.starts_with("http").then(|| Address::parse(&link.url)).transpose()?;
-        if address.as_ref().is_some_and(|address| ticket.listing(Owner::Agent, address.as_str()).is_none()) {
-            fail!(Denied, "The policy denies the site that the link leads to. Only the user can change that.");
+        if address.is_some() {
+            ticket.passage(address.clone(), None).await?;
         }
         frame.permit = Arc::new(ticket.raise(&frame.permit, Wish::Act, &format!("download {}", link.url)).await?);
         let _hands = self.hands().await?;
-        let reply = match address.filter(|address| address.origin() != frame.permit.address().origin()) {
-            Some(elsewhere) => self.download_in_new_tab(elsewhere).await?,
-            None => self.save(&frame, &link).await?,
+        let reply = match address {
+            Some(address) if self.within(PATIENCE, self.page.download(&frame.permit, &address, &link.name)).await? => {
+                ticket.note_underway();
+                self.tell_downloads(&frame).await
+            }
+            Some(elsewhere) if elsewhere.origin() != frame.permit.address().origin() => {
+                self.download_in_new_tab(elsewhere).await?
+            }
+            _ => self.save(&frame, &link).await?,
         };
         if !reply.said.contains(SAVED) && !reply.said.contains(RUNNING) {
             let error =
@@ -68,15 +74,18 @@ impl Visit<'_> {
         timeout(TIME_TO_BEGIN, self.page.activity().subscribe().wait_for(|now| now.downloads.len() > before))
             .await
             .ok();
+        Ok(self.tell_downloads(frame).await)
+    }
+
+    async fn tell_downloads(&self, frame: &Frame) -> Reply {
         let mut reply = Reply::default();
         let lines = self.downloads(&mut reply).await;
-        Ok(reply.with_page(PageText::new(frame.permit.url(), lines)))
+        reply.with_page(PageText::new(frame.permit.url(), lines))
     }
 
     /// Only a document of the file's own origin can have it saved, with that origin's cookies.
     async fn download_in_new_tab(&self, address: Address) -> Result<Reply> {
         let Setting { browser, roster, .. } = self.setting;
-        self.setting.ticket.passage(Some(address.clone()), None).await?;
         let key = browser.open().await?;
         let tab = lock(roster).enrol(&key, Owner::Agent);
         let visit = Visit::begin(tab.clone(), Setting { brief: true, ..self.setting }).await?;
@@ -96,10 +105,7 @@ impl Visit<'_> {
         let mut outcome = outcome.await;
         match &mut outcome {
             Ok(reply) if reply.said.contains(RUNNING) => reply.add(&format!("It belongs to tab {}.", tab.id)),
-            _ => {
-                browser.close(&key).await.ok();
-                lock(roster).remove(tab.id);
-            }
+            _ => drop(tab.close(browser, roster).await),
         }
         outcome
     }
@@ -126,6 +132,11 @@ impl Visit<'_> {
                 return Line::pinned(format!("Failed: {name}"));
             };
             reply.add(SAVED);
+            let name = if name.is_empty() {
+                file.file_name().unwrap_or_default().to_string_lossy().into_owned()
+            } else {
+                name
+            };
             match self.setting.ticket.files().keep_download(&file, &name) {
                 Ok(path) => Line::pinned(format!("Saved: {}", path.display())),
                 Err(error) => Line::pinned(error.message),

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::aim::{Hands, Purpose};
 use super::locate::{Located, Target};
+use super::plan::{Plan, payload};
 use super::pointer::Click;
 use super::settle::Watch;
 use super::{PATIENCE, Visit};
@@ -13,7 +14,7 @@ use crate::error::{Code, Error, Result, fail};
 use crate::guard::Wish;
 use crate::outline::{Line, PageText};
 use crate::reply::Reply;
-use crate::util::{count, shorten};
+use crate::util::count;
 
 const MOST_TYPED_BYTES: usize = 1 << 20;
 const MOST_KEYS: usize = 1000;
@@ -78,12 +79,6 @@ impl Verdict {
     }
 }
 
-/// A prompt shows what would be typed, unless it is a credential.
-fn payload(text: &str, line: &str) -> String {
-    let is_credential = line.contains("[hasValue]") || line.contains("[empty]");
-    if is_credential { "a hidden value".into() } else { format!("{:?}", shorten(text, 300)) }
-}
-
 fn check_size(text: &str, slowly: bool) -> Result<()> {
     if text.len() > MOST_TYPED_BYTES {
         fail!(LimitExceeded, "At most 1 MB of text can be typed in one call.");
@@ -103,7 +98,12 @@ impl Visit<'_> {
         let hands = self.hands().await?;
         let mut watch = self.watch(&located.frames);
         let verdict = self.enter_text(&hands, &located, text, typing, &mut watch).await?;
-        let mut said = format!("Typed into {}.{}", located.reference, verdict.note());
+        let mut said = format!(
+            "{} {}.{}",
+            if text.is_empty() { "Cleared" } else { "Typed into" },
+            located.reference,
+            verdict.note()
+        );
         if typing.submit && verdict == Verdict::Gone {
             said += " Enter was not pressed.";
         } else if typing.submit {
@@ -280,15 +280,9 @@ impl Visit<'_> {
             }
             steps.push((located.ignoring_context(), kind, value));
         }
-        let wishes: Vec<_> = steps.iter().map(|(located, ..)| (&*located.frame().permit, Wish::Act)).collect();
-        if self.setting.ticket.would_ask(&wishes)? {
-            let mut deeds = Vec::new();
-            for (located, _, value) in &steps {
-                let line = self.described(located).await?;
-                deeds.push(format!("put {} into {line}", payload(value, &line)));
-            }
-            self.setting.ticket.approve(&wishes, &deeds.join("; ")).await?;
-        }
+        let deeds =
+            steps.iter().map(|(located, _, value)| (Some(located.clone()), Plan::act("fill", None).giving(value)));
+        self.approve_located(&top, deeds.collect()).await?;
 
         let hands = self.hands().await?;
         let (mut whole, mut notes) = (self.watch(&[top]), String::new());

@@ -20,7 +20,7 @@ const PATIENCE_WHEN_FROZEN: Duration = Duration::from_secs(2);
 const PATIENCE_WITH_FRAMES: Duration = Duration::from_millis(1500);
 const PATIENCE_WITH_SILENT_FRAMES: Duration = Duration::from_millis(200);
 /// A call gets a second more for this many elements, since laying them out takes time.
-const ELEMENTS_A_SECOND: u64 = 25_000;
+const ELEMENTS_A_SECOND: u64 = 40_000;
 /// A hidden tab may draw no frames at all.
 pub const LONGEST_FRAME: Duration = Duration::from_millis(80);
 
@@ -77,6 +77,10 @@ struct Answer<T> {
     next_ref: u32,
 }
 
+pub fn patience_for(elements: u64) -> Duration {
+    PATIENCE + Duration::from_secs(elements / ELEMENTS_A_SECOND)
+}
+
 fn read_answer<T: DeserializeOwned>(text: &str) -> Result<Answer<T>> {
     serde_json::from_str(&mend_surrogates(text))
         .map_err(|_| Error::new(Code::Internal, "The page script gave an unreadable answer. If the extension is in use, run `valetkey extension` and reload it."))
@@ -90,9 +94,13 @@ impl Visit<'_> {
 
     /// The pulse of the top frame, whatever it holds.
     pub(super) async fn top_pulse(&self, request: Value) -> Result<Pulse> {
-        let patience = if self.memory().frozen { PATIENCE_WHEN_FROZEN } else { PATIENCE };
+        let patience = match &*self.memory() {
+            memory if memory.frozen => PATIENCE_WHEN_FROZEN,
+            memory => patience_for(memory.elements),
+        };
         let outcome = self.pulse(&FrameKey::default(), request, patience).await;
         self.memory().frozen = outcome.as_ref().is_err_and(|error| error.code == Code::PageFrozen);
+        outcome.iter().for_each(|pulse| self.memory().elements = pulse.elements);
         match outcome {
             Err(error) if error.code == Code::PageUnreachable => Ok(Pulse {
                 url: self.heard(|activity| activity.url.clone()),
@@ -184,7 +192,7 @@ impl Visit<'_> {
         let subject = request["target"]["ref"].as_u64().map(|number| Ref(number as u32));
         let mut message = json!({"method": method, "refs": self.memory().numbering(document)});
         message["request"] = request;
-        let patience = PATIENCE + Duration::from_secs(frame.pulse.elements / ELEMENTS_A_SECOND);
+        let patience = patience_for(frame.pulse.elements);
         let answer: Answer<T> =
             read_answer(&self.within(patience, self.page.call(&frame.permit, &frame.key, message)).await?)?;
         self.memory().note_numbered(document, answer.next_ref);

@@ -137,21 +137,6 @@ impl Visit<'_> {
         Ok(spell(&Line { reference: None, ..line }))
     }
 
-    /// Has the guard allow acts on all these targets at once, or on the page if there are none.
-    pub async fn authorize_all(&self, targets: &[Target], wishes: &[Wish], deed: &str) -> Result<()> {
-        let top = self.top().await?;
-        let mut permits = Vec::new();
-        for target in targets {
-            // What cannot be found yet is judged when its turn comes.
-            if let Ok(located) = self.locate_from(top.clone(), target).await {
-                permits.push(located.frame().permit.clone());
-            }
-        }
-        permits.extend(permits.is_empty().then_some(top.permit));
-        let wanted: Vec<_> = permits.iter().flat_map(|permit| wishes.iter().map(|wish| (&**permit, *wish))).collect();
-        self.setting.ticket.approve(&wanted, deed).await
-    }
-
     /// The agent's own act is no surprise to it, so the element may be used again as it now is.
     pub(super) async fn refresh_mark(&self, located: &Located) {
         if let Ok(line) = self.call::<Line>(located.frame(), "check", json!({"target": located.unmarked()})).await {

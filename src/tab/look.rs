@@ -5,8 +5,8 @@ use futures_util::future::{BoxFuture, join_all};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::frame::Frame;
-use super::{PATIENCE, Visit};
+use super::Visit;
+use super::frame::{Frame, patience_for};
 use crate::error::{Code, Error, Result};
 use crate::outline::{Line, Traits};
 
@@ -48,7 +48,7 @@ impl Look {
     /// What our own line has to say about it.
     pub fn notes(&self) -> impl Iterator<Item = &'static str> {
         let notes = [
-            (self.incomplete, "The page has more than 500,000 nodes; only the first are read."),
+            (self.incomplete, "The outline has more than 500,000 nodes; only the first are read."),
             (self.has_silent_frame, "A frame does not answer and is left out."),
             (self.is_pdf, "The tab shows a PDF; browser_download saves it."),
         ];
@@ -83,7 +83,8 @@ impl Visit<'_> {
         let seen = (frame.pulse.readiness != "loading").then_some(frame.pulse.additions);
         let earlier = std::mem::replace(&mut self.memory().document(&frame.pulse.document).revealed, seen);
         if afresh || earlier.is_none() || earlier != seen {
-            let revealed = self.within(PATIENCE, self.page.reveal(&frame.permit, &frame.key)).await;
+            let revealed =
+                self.within(patience_for(frame.pulse.elements), self.page.reveal(&frame.permit, &frame.key)).await;
             // These are hints: without them the outline is poorer, not wrong.
             return revealed.or_else(|error| {
                 if ends_the_call(&error) || error.code == Code::PageFrozen { Err(error) } else { Ok(()) }

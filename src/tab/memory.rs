@@ -37,13 +37,20 @@ pub struct Memory {
     /// The path to the frame in which a file chooser is open.
     pub chooser: Option<Vec<Ref>>,
     pub frozen: bool,
+    /// The size of the top document when it last answered.
+    pub elements: u64,
 }
 
 impl Memory {
     /// A new top document ends all refs, but their numbers stay used.
     pub fn note_top(&mut self, document: &str) {
         if self.top_document != document {
-            *self = Self { newest_ref: self.newest_ref, top_document: document.to_owned(), ..Self::default() };
+            *self = Self {
+                newest_ref: self.newest_ref,
+                top_document: document.to_owned(),
+                elements: self.elements,
+                ..Self::default()
+            };
         }
     }
 

@@ -12,6 +12,7 @@ mod look;
 mod memory;
 mod navigate;
 mod picture;
+mod plan;
 mod pointer;
 mod read;
 mod refusal;
@@ -25,11 +26,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use tokio::sync::OwnedMutexGuard;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 pub use fields::Typing;
 pub use locate::Target;
 pub use picture::Framing;
+pub use plan::Plan;
 pub use pointer::{Click, Direction};
 pub use read::{Awaited, View};
 pub use roster::{Roster, Tab};
@@ -42,6 +44,9 @@ use memory::Memory;
 
 /// A page that is silent for this long is frozen.
 const PATIENCE: Duration = Duration::from_secs(8);
+const BEFORE_SUSPECTING_A_POPUP: Duration = Duration::from_secs(1);
+/// A page with more elements than this can be silent for long just laying them out.
+const HUGE_PAGE: u64 = 150_000;
 /// A server gets this long to begin its answer.
 const PATIENCE_WITH_SERVERS: Duration = Duration::from_secs(18);
 
@@ -116,7 +121,11 @@ impl<'a> Visit<'a> {
     /// The browser holds our messages back while it waits for a server, which is no freeze.
     async fn silence(&self, patience: Duration) -> Error {
         let began = Instant::now();
-        sleep(patience).await;
+        sleep(patience.min(BEFORE_SUSPECTING_A_POPUP)).await;
+        if let Ok(Some(error)) = timeout_at(began + patience, self.dialog_in_related_tab()).await {
+            return error;
+        }
+        sleep_until(began + patience).await;
         let leaving = || self.heard(|activity| activity.navigation.is_some_and(|navigation| navigation.started));
         if patience >= PATIENCE && leaving() {
             let mut activity = self.page.activity().subscribe();
@@ -127,6 +136,12 @@ impl<'a> Visit<'a> {
                 return still_loading();
             }
             sleep(patience / 2).await;
+        }
+        if self.memory().elements > HUGE_PAGE {
+            return Error::new(
+                Code::Timeout,
+                "The page is very large, and the browser is still busy with it. Try again.",
+            );
         }
         Error::new(
             Code::PageFrozen,

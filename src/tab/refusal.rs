@@ -16,7 +16,9 @@ impl Refusal {
     pub fn into_error(self, subject: Option<Ref>, source: &str) -> Error {
         let (code, words, label) = match self.reason.as_str() {
             "moved" => (Code::PageChanged, "The page changed its address during the call. Take a new snapshot.", ""),
-            "gone" => (Code::StaleRef, "IT is no longer on the page. Nothing was done.", ""),
+            "gone" => {
+                (Code::StaleRef, "IT is gone, or its element now stands for something else. Nothing was done.", "")
+            }
             "changed" => (Code::StaleRef, "IT, or its row, has changed since you saw it. Nothing was done.", ""),
             "covered" => {
                 (Code::Covered, "IT is covered by another element. Nothing was done; deal with that one first.", "")
@@ -27,6 +29,7 @@ impl Refusal {
             "off_screen" => {
                 (Code::NotVisible, "IT cannot be scrolled into view. Nothing was done; open what holds it.", "")
             }
+            "is_frame" => (Code::BadArgument, "IT is a frame. Use the ref of something inside it.", ""),
             "no_pointer" => (Code::Disabled, "IT does not take the pointer. Nothing was done.", ""),
             "disabled" => {
                 (Code::Disabled, "IT is disabled. Nothing was done; something else on the page has to enable it.", "")

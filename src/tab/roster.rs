@@ -1,9 +1,13 @@
 //! The tabs that an agent knows of, under ids that are never reused.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
 
 use super::memory::Memory;
-use crate::browsers::{TabInfo, TabKey};
+use crate::browsers::{Browser, TabInfo, TabKey};
+use crate::error::{Code, Error, Result};
 use crate::guard::{Owner, TabId};
 use crate::outline::{Mark, Ref};
 use crate::util::lock;
@@ -18,6 +22,23 @@ pub struct Tab {
 }
 
 impl Tab {
+    /// Sees the tab gone, and returns the one that is current afterwards.
+    pub async fn close(&self, browser: &dyn Browser, roster: &Mutex<Roster>) -> Result<Option<TabId>> {
+        let is_open = async || browser.tabs().await.map(|open| open.iter().any(|info| info.key == self.key));
+        let close = async {
+            if is_open().await? {
+                browser.close(&self.key).await?;
+            }
+            while is_open().await? {
+                sleep(Duration::from_millis(10)).await;
+            }
+            Ok(lock(roster).remove(self.id))
+        };
+        let stays =
+            || Error::new(Code::Timeout, format!("Tab {} is still open; its page may be asking the user.", self.id));
+        timeout(super::PATIENCE, close).await.unwrap_or_else(|_| Err(stays()))
+    }
+
     /// From now on these refs mean what their lines said.
     pub fn note_shown(&self, shown: Vec<(Ref, Mark)>) {
         lock(&self.memory).shown.extend(shown);

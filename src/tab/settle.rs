@@ -26,7 +26,7 @@ const PARSING: Duration = ms(15_000);
 const PARSING_STALLED: Duration = ms(2000);
 const SUBRESOURCES: Duration = ms(1500);
 const ANNOUNCED_WORK: Duration = ms(3000);
-const ANIMATION: Duration = ms(600);
+const ANIMATION: Duration = ms(1000);
 const RESTLESS_PAGE: Duration = ms(500);
 /// Pages that poll or chain requests have to be left at some point.
 const FOLLOW_UP_REQUESTS: Duration = ms(4000);
@@ -140,9 +140,9 @@ impl Visit<'_> {
             if let Some(error) = self.interruption() {
                 return Err(error);
             }
-            let (navigation, request_ended) = {
+            let (navigation, request_ended, arrivals) = {
                 let now = activity.borrow_and_update();
-                (now.navigation, now.last_request_ended)
+                (now.navigation, now.last_request_ended, now.arrivals)
             };
             let overdue = watch.began.elapsed() > ALL_OF_IT;
             match navigation {
@@ -170,6 +170,7 @@ impl Visit<'_> {
                     // What the pulse has flushed out of the page is looked at before anything is concluded.
                     let news = self.heard(|now| {
                         now.last_request_ended > request_seen
+                            || now.arrivals != arrivals
                             || now.navigation.is_some_and(|it| it.started || it.since.elapsed() < NAVIGATION_TO_START)
                     });
                     if answered && (overdue || (!news && self.is_at_rest(watch, fed, grew))) {

@@ -7,13 +7,13 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::any_scalar;
-use super::declare::{Intent, Tool};
+use super::declare::Tool;
 use crate::agent::Call;
 use crate::browsers::{Button, Modifiers};
 use crate::error::{Result, fail};
 use crate::guard::{Access, Wish};
 use crate::reply::Reply;
-use crate::tab::{self, Target, Typing};
+use crate::tab::{self, Plan, Target, Typing};
 
 const MOST_FIELDS: usize = 100;
 
@@ -55,8 +55,8 @@ impl Tool for Click {
             .await
     }
 
-    fn intent(&self) -> Intent {
-        Intent::to_act_on([&self.target])
+    fn plans(&self) -> Vec<Plan> {
+        vec![Plan::act("click", Some(&self.target))]
     }
 }
 
@@ -84,8 +84,8 @@ impl Tool for Type {
         call.tab().await?.type_text(&self.target, &self.text, Typing { slowly: self.slowly, submit: self.submit }).await
     }
 
-    fn intent(&self) -> Intent {
-        Intent::to_act_on([&self.target])
+    fn plans(&self) -> Vec<Plan> {
+        vec![Plan::act(if self.submit { "type and submit" } else { "type" }, Some(&self.target)).giving(&self.text)]
     }
 }
 
@@ -128,8 +128,8 @@ impl Tool for FillForm {
         call.tab().await?.fill_form(&fields).await
     }
 
-    fn intent(&self) -> Intent {
-        Intent::to_act_on(self.fields.iter().map(|field| &field.target))
+    fn plans(&self) -> Vec<Plan> {
+        self.fields.iter().map(|field| Plan::act("fill", Some(&field.target)).giving(&field.value)).collect()
     }
 }
 
@@ -151,8 +151,8 @@ impl Tool for SelectOption {
         call.tab().await?.select_options(&self.target, &self.values).await
     }
 
-    fn intent(&self) -> Intent {
-        Intent::to_act_on([&self.target])
+    fn plans(&self) -> Vec<Plan> {
+        vec![Plan::act("choose in", Some(&self.target)).giving(&self.values.join(", "))]
     }
 }
 
@@ -172,8 +172,8 @@ impl Tool for PressKey {
         call.tab().await?.press_key(&self.key).await
     }
 
-    fn intent(&self) -> Intent {
-        Intent::to_act_on([])
+    fn plans(&self) -> Vec<Plan> {
+        vec![Plan::act("press", None).giving(&self.key)]
     }
 }
 
@@ -195,8 +195,8 @@ impl Tool for Drag {
         call.tab().await?.drag(&self.start_target, &self.end_target).await
     }
 
-    fn intent(&self) -> Intent {
-        Intent::to_act_on([&self.start_target, &self.end_target])
+    fn plans(&self) -> Vec<Plan> {
+        vec![Plan::act("drag", Some(&self.start_target)), Plan::act("drop on", Some(&self.end_target))]
     }
 }
 
@@ -236,8 +236,9 @@ impl Tool for FileUpload {
         call.tab().await?.upload(&self.paths, self.target.as_ref()).await
     }
 
-    fn intent(&self) -> Intent {
-        Intent { wish: Some(Wish::Upload), ..Intent::to_act_on(&self.target) }
+    fn plans(&self) -> Vec<Plan> {
+        let names: Vec<_> = self.paths.iter().map(|path| path.display().to_string()).collect();
+        vec![Plan { wish: Wish::Upload, ..Plan::act("upload", self.target.as_ref()).giving(&names.join(", ")) }]
     }
 }
 
@@ -257,8 +258,8 @@ impl Tool for Download {
         call.tab().await?.download(self.target.as_ref()).await
     }
 
-    fn intent(&self) -> Intent {
-        Intent::to_act_on(&self.target)
+    fn plans(&self) -> Vec<Plan> {
+        vec![Plan::act("download", self.target.as_ref())]
     }
 }
 
@@ -281,7 +282,7 @@ impl Tool for Evaluate {
         call.tab().await?.evaluate(&self.function, self.target.as_ref()).await
     }
 
-    fn intent(&self) -> Intent {
-        Intent { wish: Some(Wish::Script), ..Intent::to_act_on(&self.target) }
+    fn plans(&self) -> Vec<Plan> {
+        vec![Plan { wish: Wish::Script, ..Plan::act("run", self.target.as_ref()).giving(&self.function) }]
     }
 }

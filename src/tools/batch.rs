@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::declare::{Arguments, PREFIX, Prepared, Tool};
 use super::{find, note_unknown_outcome, prepare};
@@ -13,6 +12,7 @@ use crate::error::{Error, Result, fail};
 use crate::guard::Access;
 use crate::outline::{Line, PageText};
 use crate::reply::Reply;
+use crate::tab::Plan;
 use crate::util::count;
 
 const MOST_STEPS: usize = 100;
@@ -83,36 +83,24 @@ impl Step {
         self.tool.strip_prefix(PREFIX).unwrap_or(&self.tool)
     }
 
-    fn all_arguments(&self) -> Arguments {
-        self.beside.clone().into_iter().chain(self.arguments.clone()).collect()
-    }
-
     fn prepare(&self, call: &Call) -> Result<Box<dyn Prepared>> {
         let tool = find(call.agent, &format!("{PREFIX}{}", self.name()))?;
         if NOT_STEPS.contains(&tool.name) {
             fail!(BadArgument, "{PREFIX}{} cannot be a step.", tool.name);
         }
-        prepare(tool, self.all_arguments())
+        prepare(tool, self.beside.clone().into_iter().chain(self.arguments.clone()).collect())
     }
 }
 
 impl Batch {
     /// One prompt, before anything is done, covers all the steps.
     async fn approve(&self, call: &Call<'_>, steps: &[Box<dyn Prepared>]) -> Result<()> {
-        let (mut targets, mut wishes, mut deeds) = (Vec::new(), Vec::new(), Vec::new());
-        for (step, prepared) in self.steps.iter().zip(steps) {
-            let intent = prepared.plan();
-            if let Some(wish) = intent.wish {
-                targets.extend(intent.targets);
-                wishes.extend((!wishes.contains(&wish)).then_some(wish));
-                deeds.push(format!("{} {}", step.name(), Value::Object(step.all_arguments())));
-            }
-        }
+        let plans: Vec<Plan> = steps.iter().flat_map(|step| step.planned()).collect();
         // A dialog that is open keeps the page from being judged; the step that answers it asks.
-        if wishes.is_empty() || self.steps[0].name() == "handle_dialog" {
+        if plans.is_empty() || self.steps[0].name() == "handle_dialog" {
             return Ok(());
         }
-        call.tab().await?.authorize_all(&targets, &wishes, &deeds.join("; ")).await
+        call.tab().await?.approve_plans(&plans).await
     }
 
     async fn play(&self, call: Call<'_>, steps: &[Box<dyn Prepared>]) -> Reply {

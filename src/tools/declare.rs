@@ -10,9 +10,9 @@ use serde_json::{Map, Value, json};
 use crate::agent::Call;
 use crate::config::Group;
 use crate::error::{Code, Error, Result};
-use crate::guard::{Access, Wish};
+use crate::guard::Access;
 use crate::reply::Reply;
-use crate::tab::Target;
+use crate::tab::Plan;
 use crate::util::{nearest, shorten};
 
 pub const PREFIX: &str = "browser_";
@@ -39,27 +39,15 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     fn run(&self, call: Call<'_>) -> impl Future<Output = Result<Reply>> + Send;
 
     /// What it will ask the guard for, so that a batch can settle all its steps with one prompt.
-    fn intent(&self) -> Intent {
-        Intent::default()
-    }
-}
-
-#[derive(Default)]
-pub struct Intent {
-    pub targets: Vec<Target>,
-    pub wish: Option<Wish>,
-}
-
-impl Intent {
-    pub fn to_act_on<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Self {
-        Self { targets: targets.into_iter().cloned().collect(), wish: Some(Wish::Act) }
+    fn plans(&self) -> Vec<Plan> {
+        Vec::new()
     }
 }
 
 /// A tool with its arguments read.
 pub trait Prepared: Send + Sync {
     fn start<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Reply>>;
-    fn plan(&self) -> Intent;
+    fn planned(&self) -> Vec<Plan>;
 }
 
 impl<T: Tool> Prepared for T {
@@ -67,8 +55,8 @@ impl<T: Tool> Prepared for T {
         self.run(call).boxed()
     }
 
-    fn plan(&self) -> Intent {
-        self.intent()
+    fn planned(&self) -> Vec<Plan> {
+        self.plans()
     }
 }
 

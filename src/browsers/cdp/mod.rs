@@ -43,13 +43,15 @@ struct State {
     frame_sessions: HashMap<String, String>,
     /// What a native drag carries, while it lasts.
     drag: Option<Value>,
+    /// The history entry of a page that had to be broken free from.
+    stuck_entry: Value,
 }
 
 pub struct Target {
     connection: Arc<Connection>,
     session: String,
     main_frame: String,
-    owner: Owner,
+    pub owner: Owner,
     host: ScriptHost,
     activity: watch::Sender<Activity>,
     state: Mutex<State>,
@@ -66,7 +68,12 @@ impl Target {
         let target = Arc::new(Self { connection, session, main_frame, owner, host, activity, state: Mutex::default() });
         target.prepare(&target.session);
         // Chromium can crash a page that is sent on its way while these are in flight.
-        tokio::time::timeout(TIME_TO_GET_READY, tokio::spawn(target.clone().keep_awake())).await.ok();
+        let mut activity = target.activity.subscribe();
+        tokio::select! {
+            _ = tokio::spawn(target.clone().keep_awake()) => {}
+            _ = activity.wait_for(|now| now.dialog.is_some()) => {}
+            () = tokio::time::sleep(TIME_TO_GET_READY) => {}
+        }
         target
     }
 
@@ -105,6 +112,10 @@ impl Target {
         self.connection.send(&self.session, method, params)
     }
 
+    pub fn flush(&self) -> impl Future<Output = Result<Value>> + Send + use<> {
+        self.send("Runtime.evaluate", json!({"expression": "0"}))
+    }
+
     fn post(&self, method: &str, params: Value) {
         self.connection.post(&self.session, method, params);
     }
@@ -120,13 +131,12 @@ impl Target {
 
     async fn go_back(&self) -> Result<bool> {
         let history = self.send("Page.getNavigationHistory", json!({})).await?;
-        let earlier = history["entries"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .take(history["currentIndex"].as_u64().unwrap_or(0) as usize);
-        // A tab begins on a blank page, and a frozen page is replaced by one: the agent chose neither.
-        let Some(entry) = earlier.filter(|entry| entry["url"] != "about:blank").last() else { return Ok(false) };
+        let earlier = &history["entries"].as_array().map_or(&[][..], Vec::as_slice)[..current_index(&history)];
+        // A tab begins on a blank page, and a stuck page is left for one: the agent chose neither.
+        let stuck = lock(&self.state).stuck_entry.clone();
+        let Some(entry) = earlier.iter().rfind(|entry| entry["url"] != "about:blank" && entry["id"] != stuck) else {
+            return Ok(false);
+        };
         self.activity.send_modify(|activity| activity.leave(false));
         self.send("Page.navigateToHistoryEntry", json!({"entryId": entry["id"]})).await.map(|_| true)
     }
@@ -180,18 +190,14 @@ impl Page for Target {
         // These two interrupt a running script. With scripts off, no timer can start it again.
         self.post("Emulation.setScriptExecutionDisabled", json!({"value": true}));
         let _scripts_back_on = ScriptsBackOn(self);
-        let terminated = self.send("Runtime.terminateExecution", json!({}));
+        // An extension may not end a script, but the browser ends a process that its last page has left.
+        self.post("Runtime.terminateExecution", json!({}));
         self.post("Page.handleJavaScriptDialog", json!({"accept": false}));
         let mut activity = self.activity.subscribe();
         let arrivals = activity.borrow().arrivals;
-        // If no script was running, this is the one that gets terminated.
-        self.post("Runtime.evaluate", json!({"expression": "0"}));
-        if terminated.await.is_ok() {
-            self.post("Runtime.evaluate", json!({"expression": "location.replace('about:blank')"}));
-        } else {
-            // An extension may not end a script, but the browser ends a process that its last page has left.
-            self.send("Page.navigate", json!({"url": "about:blank"})).await?;
-        }
+        let history = self.send("Page.getNavigationHistory", json!({})).await?;
+        lock(&self.state).stuck_entry = history["entries"][current_index(&history)]["id"].clone();
+        self.send("Page.navigate", json!({"url": "about:blank"})).await?;
         activity.wait_for(|activity| activity.arrivals > arrivals).await.ok();
         // Awaited, or the next page could begin to load with scripts still off.
         self.send("Emulation.setScriptExecutionDisabled", json!({"value": false})).await.map(drop)
@@ -292,6 +298,10 @@ impl Drop for ScriptsBackOn<'_> {
     fn drop(&mut self) {
         self.0.post("Emulation.setScriptExecutionDisabled", json!({"value": false}));
     }
+}
+
+fn current_index(history: &Value) -> usize {
+    history["currentIndex"].as_u64().unwrap_or(0) as usize
 }
 
 pub fn text_of(value: &Value) -> &str {

@@ -9,10 +9,11 @@ use tokio::sync::watch;
 
 use crate::browsers::cdp::{ScriptHost, Target, take_string, text_of};
 use crate::browsers::script::{permitted_message, pulse_message};
-use crate::browsers::{Activity, Evaluation, FrameKey, Input, Page, Region};
+use crate::browsers::{Activity, Download, DownloadState, Evaluation, FrameKey, Input, Page, Region};
 use crate::error::{Code, Error, Result, fail};
-use crate::guard::{Owner, Passage, Permit};
+use crate::guard::{Access, Owner, Passage, Permit};
 use crate::outline::Ref;
+use crate::policy::Address;
 use crate::util::lock;
 use crate::wire::{Connection, ROOT};
 
@@ -61,8 +62,10 @@ impl ExtensionPage {
             ),
         };
         let ids = (self.id.to_string(), main_frame);
-        let target =
-            Target::start(self.connection.clone(), ids, self.owner, ScriptHost::Extension, self.activity.clone()).await;
+        let starting =
+            Target::start(self.connection.clone(), ids, self.owner, ScriptHost::Extension, self.activity.clone());
+        // The target listens from its first poll, and so hears of a dialog that opened before it.
+        let (target, _) = tokio::join!(biased; starting, self.send("Relay.repeatDialog", json!({})));
         *lock(&self.debugger) = Some(target.clone());
         Ok(target)
     }
@@ -129,7 +132,14 @@ impl Page for ExtensionPage {
     }
 
     async fn pulse(&self, frame: &FrameKey, request: Value) -> Result<String> {
-        self.call_script(frame, pulse_message(request)).await
+        // The debugger's events come by another way. An answer from it proves that they are all here.
+        let flushed =
+            self.attached().filter(|_| request["disarm"] == true && frame.0.is_none()).map(|target| target.flush());
+        let pulse = self.call_script(frame, pulse_message(request)).await?;
+        if let Some(flushed) = flushed {
+            flushed.await.ok();
+        }
+        Ok(pulse)
     }
 
     async fn call(&self, permit: &Permit, frame: &FrameKey, message: Value) -> Result<String> {
@@ -194,6 +204,18 @@ impl Page for ExtensionPage {
         element: Option<Ref>,
     ) -> Result<Evaluation> {
         self.debugger().await?.evaluate(permit, frame, function, element).await
+    }
+
+    async fn download(&self, permit: &Permit, address: &Address, name: &str) -> Result<bool> {
+        permit.demand(Access::Act)?;
+        let download =
+            Download { key: address.as_str().to_owned(), name: name.to_owned(), state: DownloadState::Running };
+        self.activity.send_modify(|activity| activity.downloads.push(download));
+        if let Err(error) = self.send("Downloads.begin", json!({"url": address.as_str()})).await {
+            self.activity.send_modify(|activity| _ = activity.end_download(address.as_str(), None));
+            return Err(error);
+        }
+        Ok(true)
     }
 
     async fn screenshot(&self, permit: &Permit, format: &str, region: Option<Region>) -> Result<String> {
