@@ -1,0 +1,161 @@
+"""A user's machine in a folder: their config, their own browser, and the servers they start."""
+
+import contextlib
+import itertools
+import json
+import os
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import urllib.request
+from pathlib import Path
+
+from websockets.sync.client import connect
+
+from .client import BINARY, Agent, eventually
+
+SITES = """[sites]
+"full.test" = "full"
+"other.test" = "full"
+"read.test" = "read"
+"ask.test" = "ask"
+"deny.test" = "deny"
+"""
+LOOPBACK_ONLY = [
+    "--host-resolver-rules=MAP *.test 127.0.0.1,MAP * ~NOTFOUND,EXCLUDE 127.0.0.1,EXCLUDE localhost",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    *(["--no-sandbox"] if os.geteuid() == 0 else []),
+]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def processes_using(folder):
+    table = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,args="], text=True)
+    return [int(line.split()[0]) for line in table.splitlines() if str(folder) in line]
+
+
+class Machine:
+    def __init__(self):
+        # Short, because Chromium puts a socket under it.
+        self.root = Path(tempfile.mkdtemp(prefix="vk-")).resolve()
+        self.home, self.work, self.temp = (self.root / name for name in ("valetkey", "work", "tmp"))
+        self.downloads = self.root / "Downloads"
+        for folder in (self.home, self.work, self.temp, self.root / "bin"):
+            folder.mkdir()
+        chromium = shutil.which("chromium")
+        assert chromium, "the tests need `chromium` on PATH"
+        self.launcher = self.root / "bin/chromium"
+        self.launcher.write_text(f'#!/bin/sh\nexec {shlex.join([chromium, *LOOPBACK_ONLY])} "$@"\n')
+        self.launcher.chmod(0o755)
+        self.env = {"PATH": f"{self.launcher.parent}:{os.environ['PATH']}", "HOME": str(self.root)}
+        self.env |= {"TMPDIR": str(self.temp), "VALETKEY_HOME": str(self.home)}
+        self.port, self.browser = free_port(), None
+        self.cleanup = contextlib.ExitStack()
+        self.configure(SITES)
+
+    def configure(self, config):
+        (self.home / "config.toml").write_text(f"version = 1\n{config}\n[bridge]\nport = {self.port}\n")
+
+    def run(self, *arguments):
+        return subprocess.run([BINARY, *arguments], env=self.env, capture_output=True, text=True, timeout=30)
+
+    def extension(self):
+        return Path(self.run("extension").stdout.removesuffix("\n"))
+
+    def spawn(self, command, **options):
+        """Starts a program in a group of its own, which ends with the machine."""
+        quiet = subprocess.DEVNULL
+        options = {"stdin": quiet, "stdout": quiet, "stderr": quiet, "env": self.env, **options}
+        process = subprocess.Popen(command, start_new_session=True, **options)
+        self.cleanup.callback(kill_group, process)
+        return process
+
+    def open_browser(self, url="about:blank", extensions=(), headed=False):
+        self.browser = UserBrowser(self, url, [self.extension(), *extensions], headed)
+        return self.browser
+
+    def serve(self, *arguments, **options):
+        agent = Agent(arguments, self.env, self.work, **options)
+        self.cleanup.callback(agent.close)
+        return agent
+
+    def start(self, route, config=None, **options):
+        if config is not None:
+            self.configure(config)
+        if route == "isolated":
+            return self.serve("--backend", route, "--headless", **options)
+        browser = self.browser or self.open_browser()
+        endpoint = ["--cdp-endpoint", browser.endpoint] if route == "attach" else []
+        return self.serve("--backend", route, *endpoint, **options)
+
+    def close(self):
+        self.cleanup.close()
+        shutil.rmtree(self.root, ignore_errors=True)
+
+
+def kill_group(process):
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+class UserBrowser:
+    """A Chromium that valetkey did not launch. The tests play its user over a debugging port."""
+
+    def __init__(self, machine, url, extensions, headed):
+        self.profile = machine.root / "profile"
+        port_file = self.profile / "DevToolsActivePort"
+        port_file.unlink(missing_ok=True)
+        flags = [f"--user-data-dir={self.profile}", "--remote-debugging-port=0", "--window-size=1280,800"]
+        flags += [f"--load-extension={','.join(map(str, extensions))}", *([] if headed else ["--headless"])]
+        self.process = machine.spawn([machine.launcher, *flags, url])
+        port, _ = eventually(lambda: port_file.exists() and port_file.read_text().split()[:2], 30)
+        self.endpoint = f"http://127.0.0.1:{port}"
+        self._ids = itertools.count(1)
+
+    def _get(self, path, method="GET"):
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(urllib.request.Request(self.endpoint + path, method=method), timeout=10) as answer:
+            return answer.read()
+
+    def targets(self, kind="page"):
+        return [target for target in json.loads(self._get("/json/list")) if target["type"] == kind]
+
+    def target(self, part_of_url, kind="page"):
+        return eventually(lambda: next((it for it in self.targets(kind) if part_of_url in it["url"]), None))
+
+    def open_tab(self, url):
+        tab = json.loads(self._get(f"/json/new?{url}", "PUT"))
+        if url.startswith("http"):
+            eventually(lambda: self.evaluate(tab, "location.protocol + document.readyState") == "http:complete")
+        return tab
+
+    def close_target(self, target):
+        self._get(f"/json/close/{target['id']}")
+        eventually(lambda: target["id"] not in [it["id"] for it in self.targets(target["type"])])
+
+    def command(self, target, method, **params):
+        with connect(target["webSocketDebuggerUrl"], proxy=None, max_size=None) as link:
+            number = next(self._ids)
+            link.send(json.dumps({"id": number, "method": method, "params": params}))
+            while (message := json.loads(link.recv(30))).get("id") != number:
+                pass
+        return message.get("result", {})
+
+    def evaluate(self, target, expression):
+        options = {"awaitPromise": True, "returnByValue": True, "userGesture": True}
+        return self.command(target, "Runtime.evaluate", expression=expression, **options).get("result", {}).get("value")
+
+    def in_extension(self, expression):
+        return self.evaluate(self.target("/worker.js", "service_worker"), expression)

@@ -1,0 +1,84 @@
+"""A web server on loopback that answers for every `*.test` name and records what it is sent."""
+
+import contextlib
+import itertools
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+from .client import eventually
+
+HEAD = """<!doctype html><meta charset=utf-8><link rel=icon href="data:,">
+<script>const report = text => { navigator.sendBeacon('/report', String(text)); };</script>"""
+# Reports every event by which a page could be acted on.
+TRIPWIRE = """<script>for (const type of ['pointerdown', 'click', 'keydown', 'input', 'change', 'drop'])
+addEventListener(type, () => report('saw ' + type), true);</script>"""
+
+
+class Site(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.files, self.requests, self.reports = {}, [], []
+        self.over = threading.Event()
+        self._numbers = itertools.count()
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def url(self, path, host="full.test"):
+        return f"http://{host}:{self.server_port}{path}"
+
+    def file(self, path, body, host="full.test", status=200, **headers):
+        self.files[path] = (status, {name.replace("_", "-"): value for name, value in headers.items()}, body)
+        return self.url(path, host)
+
+    def page(self, html, host="full.test", path=None, status=200):
+        path = path or f"/page{next(self._numbers)}"
+        return self.file(path, (HEAD + html).encode(), host, status, Content_Type="text/html")
+
+    def redirect(self, location, host="full.test"):
+        return self.file(f"/redirect{next(self._numbers)}", b"", host, 302, Location=location)
+
+    def expect(self, *reports):
+        """These reports and no others, after giving stragglers a moment."""
+        with contextlib.suppress(AssertionError):
+            eventually(lambda: len(self.reports) >= len(reports))
+        time.sleep(0.2)
+        assert sorted(self.reports) == sorted(reports)
+
+    def close(self):
+        self.over.set()
+        self.shutdown()
+        self.server_close()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def handle(self):
+        with contextlib.suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        if self.path == "/report":
+            self.server.reports.append(body)
+            self._send(204, {}, b"")
+        else:
+            self.do_GET(body)
+
+    def do_GET(self, body=""):
+        url = urlsplit(self.path)
+        self.server.requests.append((self.headers["Host"].split(":")[0], self.path, body))
+        if delay := parse_qs(url.query).get("delay"):
+            self.server.over.wait(float(delay[0]))
+        self._send(*self.server.files.get(url.path, (404, {}, b"Not here")))
+
+    def _send(self, status, headers, body):
+        self.send_response(status)
+        for name, value in {**headers, "Content-Length": len(body)}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)

@@ -1,0 +1,184 @@
+"""An action returns its effect, and never a success that it did not see."""
+
+import re
+
+import pytest
+
+
+def test_a_click_returns_only_what_changed(agent, site):
+    html = """<h1>Shop</h1><p role=status id=s>Empty</p><button id=x>Extra</button>
+    <button onclick="s.textContent = '2 items'; x.remove(); this.after(Object.assign(document.createElement('button'), {textContent: 'Pay'}))">Add</button>
+    <button>Idle</button>"""
+    page = agent.open(site.page(html))
+    reply = agent.ok("click", target=page.ref("Add"))
+    assert reply.said == f"Clicked {page.ref('Add')}."
+    assert reply.lines == [
+        "Changed:",
+        "- status: 2 items",
+        f'- button "Pay" [ref={reply.ref("Pay")}]',
+        f"Gone: {page.ref('Extra')}",
+    ]
+    assert agent.ok("click", target=page.ref("Idle")).text == f"Clicked {page.ref('Idle')}. Nothing changed."
+
+
+@pytest.mark.parametrize(
+    "handler",
+    [
+        "setTimeout(done, 150)",
+        "requestAnimationFrame(done)",
+        "p.className = 'active'; setTimeout(done, 120)",
+        "p.textContent = 'Saving…'; setTimeout(done, 900)",
+        "p.textContent = 'Sent'; fetch('/a?delay=0.5').then(r => r.text()).then(() => fetch('/b?delay=0.3')).then(done)",
+        "location = '/next?delay=0.7'",
+    ],
+)
+def test_a_late_effect_is_in_the_reply(agent, site, handler):
+    site.page("<p>All done", path="/next")
+    html = f"<p id=p>Idle</p><button onclick=\"{handler}\">Go</button><script>done = () => p.textContent = 'All done'</script>"
+    assert "All done" in agent.ok("click", target=agent.open(site.page(html)).ref("Go"))
+
+
+def test_buttons_and_modifiers(agent, site):
+    listeners = "ondblclick=\"report('double')\" oncontextmenu=\"report('menu'); return false\""
+    html = f"<button {listeners} onclick=\"event.shiftKey && report('shift')\">Go</button>"
+    go = agent.open(site.page(html)).ref("Go")
+    for options in ({"doubleClick": True}, {"button": "right"}, {"modifiers": ["Shift"]}):
+        agent.ok("click", target=go, **options)
+    site.expect("double", "menu", "shift")
+
+
+def test_what_is_in_the_way_is_named_and_nothing_is_clicked(agent, site):
+    html = """<body onclick="report('clicked')"><button>Under</button>
+    <section aria-label="Cookie consent" style="position: fixed; inset: 0 0 50%; background: #ccc"></section>
+    <div style="margin-top: 70vh"><button disabled>Off</button><div inert><button>Inert</button></div></div>"""
+    page = agent.open(site.page(html))
+    reply = agent.fails("covered", "click", target=page.ref("Under"))
+    assert reply.lines == [f'Covered by: region "Cookie consent" [ref={page.ref("Cookie")}]']
+    agent.fails("disabled", "click", target=page.ref("Off"))
+    agent.fails("disabled", "click", target=page.ref("Inert"))
+    site.expect()
+
+
+def test_a_ref_means_what_was_last_shown(agent, site):
+    html = """<table><tr><td id=who>Invoice 1001<td><button onclick="report(who.textContent)">Delete</button></table>
+    <button onclick="this.textContent += '!'">Count</button>"""
+    page = agent.open(site.page(html))
+    for _ in range(2):
+        agent.ok("click", target=page.ref("Count"))
+    agent.ok("evaluate", function="() => { who.textContent = 'Invoice 1002' }")
+    agent.ok("find", text="Count")
+    assert "Invoice 1002" in agent.fails("stale_ref", "click", target=page.ref("Delete"))
+    agent.ok("click", target=page.ref("Delete"))
+    site.expect("Invoice 1002")
+
+
+def test_refs_are_never_reused(agent, site):
+    url = site.page("<button onclick=\"report('clicked')\">Go</button>")
+    old, new = agent.open(url).ref("Go"), agent.open(url).ref("Go")
+    assert old != new and new in agent.fails("stale_ref", "click", target=old)
+    site.expect()
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "text", "held"),
+    [
+        ("value.toUpperCase()", "ab-1", "AB-1"),
+        ("value.replace(/(\\d{4})(?=\\d)/g, '$1 ')", "12345678", "1234 5678"),
+        ("'$' + Number(value).toFixed(2)", "12.5", "$12.50"),
+        ("value.slice(0, 3)", "abcdef", None),
+        ("value.replace(/\\D/g, '')", "12.50", None),
+        ("value.replace('@', '')", "a@b.test", None),
+        ("'old value'", "new", None),
+    ],
+)
+def test_a_typed_value_is_read_back_before_it_is_submitted(agent, site, rewrite, text, held):
+    html = f'<form onsubmit="report(f.value); return false"><input id=f aria-label=Field oninput="value = {rewrite}"></form>'
+    reply = agent.call("type", target=agent.open(site.page(html)).ref("Field"), text=text, submit=True)
+    if held:
+        assert "reformatted" in reply.said and f": {held}" in reply
+    else:
+        assert reply.is_error and reply.text.startswith("value_not_held: ")
+    site.expect(*([held] if held else []))
+
+
+def test_typing_replaces_clears_and_refuses(agent, site):
+    html = """<input id=a aria-label=Name value=Old><input aria-label=Fixed readonly><input type=date aria-label=Day>
+    <button onclick="report('<' + a.value + '>')">Send</button>"""
+    page = agent.open(site.page(html))
+    for text in ("\"'`${x}</script>\\", ""):
+        agent.ok("type", target=page.ref("Name"), text=text)
+        agent.ok("click", target=page.ref("Send"))
+    site.expect("<\"'`${x}</script>\\>", "<>")
+    agent.fails("not_editable", "type", target=page.ref("Fixed"), text="x")
+    agent.fails("not_editable", "type", target=page.ref("Send"), text="x")
+    assert "2031-04-09" in agent.fails("value_not_held", "type", target=page.ref("Day"), text="9 April")
+
+
+def test_a_form_is_filled_in_order_and_stops_at_what_does_not_hold(agent, site):
+    html = """<select aria-label=Land onchange="town.innerHTML = '<option>-<option>Oslo'"><option>-<option>Norway</select>
+    <select id=town aria-label=Town></select><input type=checkbox aria-label=Stuck onclick="return false">
+    <input aria-label=Last oninput="report('last')">"""
+    page = agent.open(site.page(html))
+    values = {"Land": "Norway", "Town": "Oslo", "Stuck": True, "Last": "x"}
+    reply = agent.fails(
+        "value_not_held", "fill_form", fields=[{"target": page.ref(k), "value": v} for k, v in values.items()]
+    )
+    assert "Filled 2 of 4" in reply and ": Oslo" in agent.ok("snapshot")
+    assert "Options: - | Norway" in agent.fails(
+        "no_such_option", "select_option", target=page.ref("Land"), values=["Peru"]
+    )
+    site.expect()
+
+
+def test_a_form_that_the_browser_will_not_send_says_why(agent, site):
+    page = agent.open(site.page("<form><input type=email aria-label=Email value=nope><button>Send</button></form>"))
+    assert re.match(r'Invalid field: textbox "Email".*@', agent.ok("click", target=page.ref("Send")).lines[0])
+
+
+def test_keys_go_to_the_focus_and_say_where_it_is(agent, site):
+    html = "<input id=a aria-label=First value=abc><button onclick='report(a.value)'>Second</button>"
+    agent.ok("click", target=agent.open(site.page(html)).ref("First"))
+    for key in ("ControlOrMeta+a", "X", "+", "Shift+y", "Backspace"):
+        agent.ok("press_key", key=key)
+    assert agent.ok("press_key", key="Tab").lines[0].startswith('Focus: button "Second"')
+    agent.ok("press_key", key="Space")
+    site.expect("X+")
+
+
+def test_a_batch_tells_its_changes_once(agent, site):
+    html = (
+        """<input id=a aria-label=Name><p id=p>0</p><button onclick="p.textContent++; report(a.value)">Add</button>"""
+    )
+    page = agent.open(site.page(html))
+    add = {"tool": "click", "arguments": {"target": page.ref("Add")}}
+    reply = agent.ok("batch", steps=[{"tool": "browser_type", "target": page.ref("Name"), "text": "Ines"}, add, add])
+    assert reply.lines == ["Changed:", f'- textbox "Name" [ref={page.ref("Name")}]: Ines', "- text: 2"]
+    site.expect("Ines", "Ines")
+
+
+def test_a_batch_stops_at_an_error_or_a_new_document(agent, site):
+    button = "<button onclick=\"report('pressed')\">Press</button>"
+    page = agent.open(site.page(f'{button}<a href="{site.page("<h1>Next</h1>" + button)}">Leave</a>'))
+
+    def clicks(*targets):
+        return [{"tool": "click", "arguments": {"target": target}} for target in targets]
+
+    agent.fails("bad_argument", "batch", steps=[*clicks("button"), {"tool": "type"}])
+    agent.fails("limit_exceeded", "batch", steps=clicks("button") * 101)
+    assert "Step 2 of 3 failed" in agent.fails("not_found", "batch", steps=clicks("button", "#none", "button"))
+    reply = agent.ok("batch", steps=clicks(page.ref("Leave"), "button"))
+    assert "Stopped after step 1" in reply and 'heading "Next"' in reply
+    site.expect("pressed")
+
+
+def test_a_batch_does_not_act_on_a_row_that_its_own_step_recycled(agent, site):
+    script = """const names = ['Alder', 'Birch', 'Cedar'];
+    function archive(at) { report(names.splice(at, 1)); names.forEach((name, i) => rows[i].firstChild.data = name); }
+    const rows = document.querySelectorAll('li');"""
+    rows = "".join(
+        f"<li>{name}<button onclick=archive({at})>Archive</button>"
+        for at, name in enumerate(["Alder", "Birch", "Cedar"])
+    )
+    page = agent.open(site.page(f"<ul>{rows}</ul><script>{script}</script>"))
+    agent.fails("stale_ref", "batch", steps=[{"tool": "click", "target": page.ref("Archive", nth)} for nth in (0, 1)])
+    site.expect("Alder")

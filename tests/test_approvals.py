@@ -1,0 +1,168 @@
+"""`ask`, through elicitation in both protocol eras."""
+
+import json
+import stat
+
+import pytest
+from harness.client import LEGACY, MODERN
+from harness.machine import SITES
+
+FORM = "<button onclick=\"report('sent')\">Send</button><input aria-label=Note><input type=password aria-label=Pin>"
+both_eras = pytest.mark.parametrize("era", [LEGACY, MODERN])
+
+
+@both_eras
+def test_once_covers_one_call_and_an_hour_covers_the_origin(machine, route, site, era):
+    agent = machine.start(route, era=era, decide="once")
+    page = agent.open(site.page(FORM, "ask.test"))
+    assert agent.prompts == []
+    agent.ok("click", target=page.ref("Send"), element="a harmless link")
+    (prompt,) = agent.prompts
+    assert site.url("", "ask.test") in prompt["message"] and 'click button "Send"' in prompt["message"]
+    assert "harmless" not in prompt["message"]
+    assert prompt["requestedSchema"]["required"] == ["decision"]
+    choice = prompt["requestedSchema"]["properties"]["decision"]
+    assert choice["enum"] == ["once", "hour", "always", "no"] and "default" not in choice
+
+    agent.decide = "hour"
+    for _ in range(2):
+        agent.ok("click", target=page.ref("Send"))
+    assert len(agent.prompts) == 2
+    agent.decide = "no"
+    agent.fails("approval_declined", "evaluate", function="() => report('ran')")
+    site.expect("sent", "sent", "sent")
+
+
+@both_eras
+def test_nothing_but_a_choice_approves(machine, site, era):
+    agent = machine.start("isolated", era=era, decide="no")
+    send = agent.open(site.page(FORM, "ask.test")).ref("Send")
+    for agent.decide in [
+        "no",
+        "yes",
+        {"action": "accept", "content": {}},
+        {"action": "accept"},
+        {"action": "decline", "content": {"decision": "always"}},
+        {"action": "cancel"},
+    ]:
+        agent.fails("approval_declined", "click", target=send)
+    agent.fails("bad_argument", "click", target=send, confirm=True)
+    site.expect()
+
+
+@both_eras
+def test_with_nobody_to_ask_the_refusal_names_the_setting(machine, site, era):
+    agent = machine.start("isolated", era=era)
+    page = agent.open(site.page(FORM, "ask.test"))
+    assert f'"ask.test:{site.server_port}" = "full"' in agent.fails(
+        "approval_required", "click", target=page.ref("Send")
+    )
+    site.expect()
+
+
+def test_an_answer_serves_only_the_call_that_asked_and_only_once(machine, site):
+    agent = machine.start("isolated", era=MODERN, decide="no")
+    page = agent.open(site.page(FORM + "<button onclick=\"report('other')\">Other</button>", "ask.test"))
+
+    def click(name, state=None):
+        params = {"name": "browser_click", "arguments": {"target": page.ref(name)}}
+        yes = {"approval": {"action": "accept", "content": {"decision": "once"}}}
+        answer = {"requestState": state, "inputResponses": yes} if state else {}
+        return agent.request("tools/call", params | answer)["result"].get("requestState")
+
+    assert click("Send", "made-up")
+    assert click("Other", click("Send"))
+    state = click("Send")
+    assert click("Send", state) is None
+    assert click("Send", state)
+    site.expect("sent")
+
+
+@both_eras
+def test_an_answer_does_not_carry_over_to_another_document(machine, site, era):
+    elsewhere = site.page(FORM + "<script>report('moved')</script>", "ask.test")
+    poll = f"setInterval(async () => (await fetch('/go')).ok && location.assign('{elsewhere}'), 50)"
+
+    def move_then_approve(_):
+        if len(agent.prompts) > 1:
+            return "no"
+        site.file("/go", b"")
+        site.expect("moved")
+        return "once"
+
+    agent = machine.start("isolated", era=era, decide=move_then_approve)
+    agent.open(site.page(f"{FORM}<script>{poll}</script>", "ask.test"))
+    assert agent.call("click", target="button").is_error
+    site.expect("moved")
+
+
+def test_always_outlasts_the_server_until_its_line_is_deleted(machine, site):
+    url = site.page(FORM, "ask.test")
+    first = machine.start("isolated", decide="always")
+    first.ok("click", target=first.open(url).ref("Send"))
+    first.close()
+    grants = machine.home / "grants.jsonl"
+    grant = json.loads(grants.read_text())
+    assert (grant["version"], grant["allow"], grant["origin"]) == (1, "act", site.url("", "ask.test"))
+    assert stat.S_IMODE(grants.stat().st_mode) == 0o600
+
+    second = machine.start("isolated")
+    send = second.open(url).ref("Send")
+    second.ok("click", target=send)
+    grants.unlink()
+    second.fails("approval_required", "click", target=send)
+    site.expect("sent", "sent")
+
+
+def test_a_locked_rule_asks_every_time(machine, site):
+    agent = machine.start("isolated", SITES + '"*/*pay*" = { level = "ask", locked = true }', decide="always")
+    send = agent.open(site.page(FORM, path="/shop/pay")).ref("Send")
+    for _ in range(2):
+        agent.ok("click", target=send)
+    assert len(agent.prompts) == 2
+
+
+@both_eras
+def test_a_form_or_a_batch_raises_one_prompt_and_acts_once(machine, site, era):
+    agent = machine.start("isolated", era=era, decide="once")
+    page = agent.open(site.page(FORM, "ask.test"))
+    fields = [{"target": page.ref("Note"), "value": "hello"}, {"target": page.ref("Pin"), "value": "tulip-93"}]
+    agent.ok("fill_form", fields=fields)
+    steps = [{"tool": "click", "arguments": {"target": page.ref("Send")}}] * 2
+    steps += [{"tool": "type", "arguments": {"target": page.ref("Pin"), "text": "tulip-94"}}]
+    agent.ok("batch", steps=[*steps, {"tool": "evaluate", "arguments": {"function": "() => report('ran')"}}])
+    form, batch = (prompt["message"] for prompt in agent.prompts)
+    assert '"hello"' in form and "script" in batch and 'button "Send"' in batch
+    assert "tulip" not in agent.everything_emitted
+    site.expect("sent", "sent", "ran")
+
+
+def test_one_approval_covers_acts_and_script_on_loopback(machine, site):
+    agent = machine.start("extension", decide="hour")
+    agent.ok("click", target=agent.open(site.page(FORM, "127.0.0.1")).ref("Send"))
+    agent.ok("evaluate", function="() => report('ran')")
+    assert len(agent.prompts) == 1 and "script" in agent.prompts[0]["message"]
+    site.expect("sent", "ran")
+
+
+def test_a_private_site_asks_before_it_is_opened(machine, site):
+    agent = machine.start("isolated", SITES + '"mail.test" = { level = "read", private = true }', decide="no")
+    url = site.page("<title>Inbox</title><p>Letters", "mail.test")
+    agent.fails("approval_declined", "navigate", url=url)
+    assert site.requests == []
+    agent.decide = "once"
+    assert "Letters" in agent.open(url) and "Letters" in agent.ok("snapshot")
+    assert len(agent.prompts) == 2
+    assert "Inbox" not in agent.ok("tabs", action="list")
+
+
+def test_a_kept_profile_gets_the_full_policy_and_keeps_its_logins(machine, site):
+    machine.configure("")
+    url = site.page(FORM + "<script>report(document.cookie); document.cookie = 'in=1; max-age=999'</script>")
+    for _ in range(2):
+        agent = machine.serve("--backend", "isolated", "--headless", "--profile", str(machine.root / "kept"))
+        agent.fails("approval_required", "click", target=agent.open(url).ref("Send"))
+        agent.close()
+    throwaway = machine.start("isolated")
+    throwaway.ok("click", target=throwaway.open(url).ref("Send"))
+    site.expect("", "in=1", "", "sent")

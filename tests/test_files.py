@@ -1,0 +1,107 @@
+"""Uploads come from named folders, and downloads land in one."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+from harness.machine import SITES
+
+PDF = b"""%PDF-1.1
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj 2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]>> endobj trailer <</Root 1 0 R>>
+%%EOF"""
+INPUT = "<input type=file aria-label=File onchange='report(files[0].name)'>"
+
+
+def saved(reply):
+    return Path(re.search(r"^Saved: (.*)$", reply.text, re.MULTILINE)[1])
+
+
+def test_a_large_file_arrives_whole_in_an_input_that_is_never_attached(agent, site):
+    data = random.Random(1).randbytes(7_000_000)
+    (agent.cwd / "big photo.png").write_bytes(data)
+    script = """const input = Object.assign(document.createElement('input'), {type: 'file'});
+    input.onchange = async () => {
+      const [file] = input.files;
+      let sum = 0;
+      for (const byte of new Uint8Array(await file.arrayBuffer())) sum = (sum * 31 + byte) % 1000003;
+      report([file.name, file.type, sum]);
+    };"""
+    page = agent.open(site.page(f"<button onclick='input.click()'>Attach</button><script>{script}</script>"))
+    agent.fails("no_file_chooser", "file_upload", paths=["big photo.png"])
+    assert "file chooser is open" in agent.ok("click", target=page.ref("Attach"))
+    agent.ok("file_upload", paths=["big photo.png"])
+    checksum = 0
+    for byte in data:
+        checksum = (checksum * 31 + byte) % 1000003
+    site.expect(f"big photo.png,image/png,{checksum}")
+
+
+def test_uploads_stay_in_named_folders(machine, site):
+    for name in ("outside.txt", "forms/tax.txt", "work/.env", "work/.git/config", "work/fine.txt"):
+        (machine.root / name).parent.mkdir(exist_ok=True)
+        (machine.root / name).write_text("text")
+    (machine.work / "link.txt").symlink_to(machine.root / "outside.txt")
+    with (machine.work / "huge.bin").open("wb") as huge:
+        huge.truncate(101_000_000)
+    agent = machine.start("isolated", f'{SITES}[files]\nupload = ["~/forms", "{machine.home}"]')
+    target = agent.open(site.page(INPUT)).ref("File")
+    for path in (
+        "../outside.txt",
+        "../none.txt",
+        "link.txt",
+        ".env",
+        ".git/config",
+        ".",
+        str(machine.home / "config.toml"),
+    ):
+        agent.fails("file_not_allowed", "file_upload", target=target, paths=[path])
+    agent.fails("file_error", "file_upload", target=target, paths=["none.txt"])
+    agent.fails("limit_exceeded", "file_upload", target=target, paths=["huge.bin"])
+    for path in ("fine.txt", "~/forms/tax.txt"):
+        agent.ok("file_upload", target=target, paths=[path])
+    site.expect("fine.txt", "tax.txt")
+
+
+@pytest.mark.parametrize("route", ["isolated", "extension", "attach"])
+def test_a_download_lands_in_the_download_folder_and_overwrites_nothing(machine, site, route):
+    agent = machine.start(route, f'{SITES}[files]\ndownload = "~/Inbox"')
+    url = site.file("/export", b"a,b", Content_Disposition='attachment; filename="report.csv"')
+    page = agent.open(site.page(f'<a href="{url}">Export</a>'))
+    files = [saved(agent.ok("click", target=page.ref("Export"))), saved(agent.open(url))]
+    assert files == [machine.root / "Inbox" / name for name in ("report.csv", "report (1).csv")]
+    assert [file.read_bytes() for file in files] == [b"a,b", b"a,b"]
+
+
+@pytest.mark.parametrize("host", ["full.test", "other.test"])
+@pytest.mark.parametrize("kind", ["application/pdf", "application/zip"])
+def test_a_links_file_is_saved(agent, site, host, kind):
+    url = site.file("/statement", PDF, host, Content_Type=kind)
+    page = agent.open(site.page(f'<a href="{url}">Statement</a>'))
+    tabs = agent.ok("tabs", action="list").lines
+    file = saved(agent.ok("download", target=page.ref("Statement")))
+    assert (file.parent, file.read_bytes()) == (agent.machine.downloads, PDF)
+    assert agent.ok("tabs", action="list").lines == tabs
+
+
+def test_the_pdf_that_a_tab_shows_is_saved(agent, site):
+    assert "shows a PDF" in agent.open(site.file("/paper.pdf", PDF, Content_Type="application/pdf"))
+    assert saved(agent.ok("download")).read_bytes() == PDF
+
+
+def test_a_download_that_cannot_happen_is_an_error(agent, site):
+    page = agent.open(site.page(f'<a href=/none>Missing</a> <a href="{site.url("/x", "deny.test")}">Denied</a>'))
+    agent.fails("download_failed", "download", target=page.ref("Missing"))
+    agent.fails("denied", "download", target=page.ref("Denied"))
+    assert "deny.test" not in [host for host, _, _ in site.requests]
+
+
+def test_a_result_is_saved_under_a_bare_name(agent, site):
+    agent.open(site.page("<p>Keep this"))
+    for name in ("../up.txt", "/tmp/abs.txt", ".hidden", ""):
+        agent.fails("file_not_allowed", "snapshot", filename=name)
+    agent.ok("snapshot", filename="page.txt")
+    agent.ok("take_screenshot", filename="page.png")
+    assert "Keep this" in (agent.machine.downloads / "page.txt").read_text()
+    assert (agent.machine.downloads / "page.png").read_bytes().startswith(b"\x89PNG")

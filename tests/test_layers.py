@@ -1,0 +1,59 @@
+"""The import directions of docs/architecture.md."""
+
+import re
+
+import pytest
+from harness.client import ROOT
+
+BASE = {"error", "home", "os", "outline", "util"}
+MAY_USE = {
+    "cli": {"agent", "bridge", "browsers", "config", "mcp", "policy"},
+    "mcp": {"agent", "guard", "tools", "wire"},
+    "tools": {"agent", "browsers", "config", "guard", "policy", "reply", "tab"},
+    "agent": {"browsers", "config", "guard", "policy", "reply", "tab"},
+    "tab": {"browsers", "guard", "policy", "reply", "wire"},
+    "browsers": {"bridge", "guard", "policy", "wire"},
+    "bridge": {"wire"},
+    "guard": {"config", "policy"},
+    "config": {"policy"},
+    "policy": set(),
+    "reply": set(),
+    "wire": set(),
+}
+SOURCES = {path.relative_to(ROOT / "src"): path.read_text() for path in (ROOT / "src").rglob("*.rs")}
+
+
+def layers_that_say(pattern):
+    return {path.parts[0].removesuffix(".rs") for path, text in SOURCES.items() if re.search(pattern, text)}
+
+
+def test_calls_flow_one_way():
+    for path, text in SOURCES.items():
+        layer = path.parts[0].removesuffix(".rs")
+        used = {name for names in re.findall(r"\bcrate::(\{[^}]*\}|\w+)", text) for name in re.findall(r"\w+", names)}
+        assert used <= BASE | MAY_USE.get(layer, set()) | {layer}, path
+
+
+@pytest.mark.parametrize(
+    ("pattern", "layers"),
+    [
+        (r"\brmcp::", {"mcp"}),
+        (r"\bunsafe \{", {"os"}),
+        (r'"(Page|Runtime|Input|Target|DOM|Tabs|Scripts)\.\w+"', {"browsers"}),
+        (r"\bPermit \{ subject", {"guard"}),
+        (r"\breply::render\(", {"tools"}),
+    ],
+)
+def test_a_thing_has_one_home(pattern, layers):
+    assert layers_that_say(pattern) == layers
+
+
+def test_the_policy_does_no_io():
+    assert "policy" not in layers_that_say(r"std::(fs|env|io|process)|tokio::")
+
+
+def test_the_page_script_knows_no_route():
+    for path in (ROOT / "page").glob("*.js"):
+        assert not re.search(
+            r"\b(chrome|browser)\.\w|\bawait\b|\bsetTimeout\(", re.sub(r"//.*", "", path.read_text())
+        ), path

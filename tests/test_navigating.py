@@ -1,0 +1,101 @@
+"""Going places, and getting away from any page."""
+
+import re
+
+import pytest
+from harness.machine import free_port
+
+BUTTON = "<button onclick=\"report('pressed')\">Press</button>"
+
+
+def test_back_and_a_fragment(agent, site):
+    first = site.page("<h1>First</h1>")
+    agent.open(first)
+    agent.fails("navigation_failed", "navigate_back")
+    assert f"Now at: {first}#part" in agent.open(first + "#part")
+    agent.open(site.page("<h1>Second</h1>"))
+    assert 'heading "First"' in agent.ok("navigate_back")
+
+
+def test_a_page_that_does_not_load_says_why(agent, site):
+    assert "ERR_CONNECTION_REFUSED" in agent.fails(
+        "navigation_failed", "navigate", url=f"http://full.test:{free_port()}/"
+    )
+    agent.fails("navigation_failed", "snapshot")
+    reply = agent.open(site.page("<p>Gone for good", status=410))
+    assert "answered 410" in reply.said and "Gone for good" in reply
+    assert "204" in agent.fails("navigation_failed", "navigate", url=site.file("/empty", b"", status=204))
+    assert "Gone for good" in agent.ok("snapshot")
+    agent.open("about:blank")
+    assert "shows nothing" in agent.ok("snapshot")
+
+
+def test_a_server_that_never_answers_is_given_up(agent, site):
+    agent.open(site.page(BUTTON))
+    agent.fails("timeout", "navigate", url=site.url("/slow?delay=60"))
+    assert "Press" in agent.ok("snapshot")
+
+
+@pytest.mark.parametrize("way_out", ["navigate", "navigate_back", "close"])
+@pytest.mark.parametrize("trap", ["setInterval(() => { for (;;); })", "for (;;) alert('Again')"])
+def test_a_stuck_page_can_be_left(agent, site, trap, way_out):
+    url = site.page(BUTTON)
+    agent.open(url)
+    reply = agent.call("click", target=agent.open(site.page(f'<button onclick="{trap}">Trap</button>')).ref("Trap"))
+    assert reply.text.startswith("page_frozen: ") if "setInterval" in trap else "Dialog: Again" in reply
+    if way_out == "close":
+        agent.ok("close")
+    page = agent.ok("navigate_back") if way_out == "navigate_back" else agent.open(url)
+    agent.ok("click", target=page.ref("Press"))
+    site.expect("pressed")
+
+
+def test_a_frozen_frame_costs_a_note(agent, site):
+    frozen = site.page("<script>onload = () => setTimeout(() => { for (;;); })</script>", "other.test")
+    agent.open(site.page(f'<iframe src="{frozen}"></iframe>{BUTTON}'))
+    page = agent.ok("snapshot")
+    assert "A frame does not answer" in page.said and "[not answering]" in page
+    agent.ok("click", target=page.ref("Press"))
+    site.expect("pressed")
+
+
+def test_a_leave_page_prompt_is_the_agents_to_answer(agent, site):
+    page = agent.open(site.page("<input aria-label=Draft><script>onbeforeunload = e => e.preventDefault()</script>"))
+    agent.ok("click", target=page.ref("Draft"))
+    away = site.page("<h1>Away</h1>")
+    assert "leave-page" in agent.open(away).said
+    agent.fails("dialog_open", "snapshot")
+    agent.ok("handle_dialog", accept=False)
+    assert "Draft" in agent.ok("snapshot")
+    agent.open(away)
+    assert 'heading "Away"' in agent.ok("handle_dialog", accept=True)
+    agent.fails("no_dialog", "handle_dialog", accept=True)
+
+
+def test_closing_does_not_stop_at_a_leave_page_prompt(agent, site):
+    url = site.page("<input aria-label=Draft><script>onbeforeunload = e => e.preventDefault()</script>")
+    agent.ok("click", target=agent.open(url).ref("Draft"))
+    agent.ok("close")
+    assert url not in agent.ok("tabs", action="list")
+
+
+def test_a_popup_is_the_agents_and_may_close_itself(agent, site):
+    popup = site.page("<button onclick=\"opener.document.body.append('Signed in'); window.close()\">Allow</button>")
+    reply = agent.ok(
+        "click", target=agent.open(site.page(f"<button onclick=\"window.open('{popup}')\">Open</button>")).ref("Open")
+    )
+    tab = re.search(r"opened tab (t\d+)", reply.said)[1]
+    assert reply.lines == [f"New tab {tab}: {popup}"]
+    assert "has closed" in agent.ok("click", target=agent.ok("snapshot", tabId=tab).ref("Allow"), tabId=tab)
+    agent.fails("tab_closed", "snapshot", tabId=tab)
+    assert "Signed in" in agent.ok("snapshot")
+
+
+def test_tabs_by_index(agent, site):
+    for name in ("One", "Two"):
+        agent.ok("tabs", action="new", url=site.page(f"<title>{name}</title><p>Page {name}"))
+    assert [row.split("](")[0] for row in agent.ok("tabs", action="list").lines[:2]] == ["- 0: [One", "- 1: [Two"]
+    assert "Page One" in agent.ok("tabs", action="select", index=0)
+    agent.ok("tabs", action="close", index=0)
+    assert "Page Two" in agent.ok("snapshot")
+    agent.fails("no_tab", "tabs", action="select", index=40)
