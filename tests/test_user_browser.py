@@ -153,13 +153,15 @@ def test_another_extensions_frame_costs_only_native_input(machine, site):
     machine.browser.target("menu.html", "iframe")
     assert "made by script" in agent.ok("type", target=page.ref("Name"), text="Ines", submit=True)
     assert "made by script" in agent.ok("click", target=page.ref("Press"))
-    agent.ok("click", target=agent.open(site.page(BUTTON)).ref("Press"))
-    site.expect("Ines", "pressed false", "pressed true")
+    agent.ok("click", target=agent.open(site.page("<button onclick=\"report('in mid-click')\">Go</button>")).ref("Go"))
+    unfocusable = "<p onclick=\"report('pressed ' + event.isTrusted)\">Press"
+    agent.ok("click", target=agent.open(site.page(unfocusable)).ref("Press"))
+    site.expect("Ines", "pressed false", "in mid-click", "pressed true")
 
 
 def test_uploads_need_no_file_access(machine, site):
     browser = machine.open_browser()
-    identity = browser.in_extension("chrome.runtime.id")
+    identity = eventually(lambda: browser.in_extension("chrome.runtime.id"))
     settings = browser.open_tab("chrome://extensions")
     eventually(lambda: browser.evaluate(settings, "!!chrome.developerPrivate"))
     browser.evaluate(settings, "chrome.developerPrivate.updateProfileConfiguration({inDeveloperMode: true})")

@@ -94,6 +94,16 @@ impl Visit<'_> {
             )
             .await?;
             let tally = self.tally(&located.frames).await?;
+            if tally.is_some_and(|tally| tally.pressed && !tally.clicked) && hands.native {
+                // A password manager's menu opens on the press, and takes the debugger away before the release.
+                let now = self.hands().await?;
+                if !now.native {
+                    let point = self.aim(located, Purpose::Press).await?.in_frame;
+                    let release = Input::clicks(point, click.button, click.modifiers, 1).split_off(2);
+                    self.send(&now, located.frame(), &release).await?;
+                    return Ok((watch, self.tally(&located.frames).await?));
+                }
+            }
             if !tally.is_some_and(|tally| tally.swallowed && !tally.pressed) {
                 return Ok((watch, tally));
             }

@@ -138,6 +138,10 @@ impl Target {
             return Ok(false);
         };
         self.activity.send_modify(|activity| activity.leave(false));
+        if earlier.last().is_some_and(|left| left["id"] == stuck) {
+            // The history keeps that page alive in the process that is stuck, so it is loaded anew.
+            return self.send("Page.navigate", json!({"url": entry["url"]})).await.map(|_| true);
+        }
         self.send("Page.navigateToHistoryEntry", json!({"entryId": entry["id"]})).await.map(|_| true)
     }
 }

@@ -2,10 +2,12 @@
 //! can vanish, as it does while another extension has a frame in the page.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use tokio::sync::watch;
+use tokio::time::timeout;
 
 use crate::browsers::cdp::{ScriptHost, Target, take_string, text_of};
 use crate::browsers::script::{permitted_message, pulse_message};
@@ -17,17 +19,21 @@ use crate::policy::Address;
 use crate::util::lock;
 use crate::wire::{Connection, ROOT};
 
+const TIME_TO_SWITCH: Duration = Duration::from_secs(2);
+
 pub struct ExtensionPage {
     connection: Arc<Connection>,
     id: i64,
     owner: Owner,
     activity: watch::Sender<Activity>,
     debugger: Mutex<Option<Arc<Target>>>,
+    /// Whether scripts still go to the document that is being left.
+    leaving: watch::Sender<bool>,
 }
 
 impl ExtensionPage {
     pub fn new(connection: Arc<Connection>, id: i64, owner: Owner) -> Self {
-        Self { connection, id, owner, activity: watch::Sender::default(), debugger: Mutex::default() }
+        Self { connection, id, owner, activity: watch::Sender::default(), debugger: Mutex::default(), leaving: watch::Sender::default() }
     }
 
     pub async fn watch(&self) -> Result<()> {
@@ -90,6 +96,7 @@ impl ExtensionPage {
 
     /// The debugger tells more and sooner, so these count only without it.
     pub fn note_navigation(&self, method: &str, params: &Value) {
+        self.leaving.send_replace(method == "Tabs.leaving");
         if self.attached().is_some() {
             return;
         }
@@ -132,6 +139,11 @@ impl Page for ExtensionPage {
     }
 
     async fn pulse(&self, frame: &FrameKey, request: Value) -> Result<String> {
+        // The debugger can tell of a new document before the browser has switched over to it.
+        if self.activity.borrow().navigation.is_none() && *self.leaving.borrow() {
+            timeout(TIME_TO_SWITCH, self.leaving.subscribe().wait_for(|leaving| !leaving)).await.ok();
+            self.leaving.send_replace(false);
+        }
         // The debugger's events come by another way. An answer from it proves that they are all here.
         let flushed =
             self.attached().filter(|_| request["disarm"] == true && frame.0.is_none()).map(|target| target.flush());
@@ -160,7 +172,11 @@ impl Page for ExtensionPage {
 
     async fn navigate(&self, passage: &Passage) -> Result<bool> {
         if let Ok(target) = self.debugger().await {
-            return target.navigate(passage).await;
+            match target.navigate(passage).await {
+                // The debugger is kept out of the browser's own pages, even to leave them.
+                Err(error) if error.message.contains("Cannot access") => {}
+                begun => return begun,
+            }
         }
         self.activity.send_modify(|activity| activity.leave(false));
         match passage.destination() {
