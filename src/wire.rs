@@ -95,13 +95,6 @@ impl Connection {
         let mut state = lock(&self.0);
         state.last_id += 1;
         let id = state.last_id;
-        let method =
-        if std::env::var("TRACE").is_ok() {
-            eprintln!(
-                "{:?} > {id} {method} {}",
-                std::time::UNIX_EPOCH.elapsed().unwrap().as_micros() % 100000000,
-                shorten(&params.to_string(), 130)
-            );
         let mut message = json!({"id": id, "method": method});
         message["params"] = params;
         if session != ROOT {
@@ -138,12 +131,6 @@ impl Connection {
     }
 
     pub fn receive(&self, text: &str) {
-        if std::env::var("TRACE").is_ok() {
-            eprintln!(
-                "{:?} < {}",
-                std::time::UNIX_EPOCH.elapsed().unwrap().as_micros() % 100000000,
-                shorten(text, 160)
-            );
         let Ok(message) = serde_json::from_str::<Message>(&mend_surrogates(text)) else { return };
         if let Some(id) = message.id {
             if let Some((_, answer)) = lock(&self.0).pending.remove(&id) {
