@@ -24,11 +24,19 @@ const nodeTypeOf = unshadowed(Node.prototype, "nodeType");
 const tagOf = unshadowed(Element.prototype, "localName");
 /** @type {(element: Element) => ShadowRoot | null} */
 const openRootOf = unshadowed(Element.prototype, "shadowRoot");
+/** @type {(element: Element) => Element | null} */
+const nextElementOf = unshadowed(Element.prototype, "nextElementSibling");
 
+const { getAttribute, getAttributeNames, matches: matchesSelector, checkVisibility } = Element.prototype;
 /** @type {(element: Element, name: string) => string | null} */
-const attribute = (element, name) => Element.prototype.getAttribute.call(element, name);
+const attribute = (element, name) => getAttribute.call(element, name);
+/** @type {(element: Element) => string[]} */
+const attributeNamesOf = (element) => getAttributeNames.call(element);
 /** @type {(element: Element, selector: string) => boolean} */
-const matches = (element, selector) => Element.prototype.matches.call(element, selector);
+const matches = (element, selector) => matchesSelector.call(element, selector);
+const PLAINLY = { opacityProperty: true, visibilityProperty: true };
+/** @type {(element: Element) => boolean} */
+const isPlainlyDrawn = (element) => checkVisibility.call(element, PLAINLY);
 /** @type {(element: Element) => DOMRect} */
 const boxOf = (element) => Element.prototype.getBoundingClientRect.call(element);
 /** @type {(list: string) => Set<string>} */
@@ -83,16 +91,16 @@ function rootOf(element, tag = tagOf(element)) {
 /**
  * @param {Element} element
  * @param {string} tag
+ * @param {ShadowRoot | null} root the element's own
  * @param {(child: Node) => void} each
  */
-function forEachChild(element, tag, each) {
+function forEachChild(element, tag, root, each) {
   if (tag === "slot" && element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
     if (assigned.length) return assigned.forEach((node) => each(node));
   }
   const closedDetails = tag === "details" && attribute(element, "open") === null;
-  const parent = rootOf(element, tag) ?? element;
-  for (let child = firstChildOf(parent); child; child = nextSiblingOf(child)) {
+  for (let child = firstChildOf(root ?? element); child; child = nextSiblingOf(child)) {
     if (!closedDetails || (isElement(child) && tagOf(child) === "summary")) each(child);
   }
 }

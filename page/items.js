@@ -31,21 +31,25 @@ const VALUE_EXAMPLES = new Map(
 
 /**
  * @param {Element} element
+ * @param {boolean} [quiet] it has no attribute that could give it a name or a state
  * @returns {Item}
  */
-function itemOf(element, tag = tagOf(element), role = roleOf(element, tag)) {
+function itemOf(element, tag = tagOf(element), role = roleOf(element, tag), quiet = false) {
+  const isPlainLink = quiet && tag === "a";
   /** @type {Item} */
   const item = {
     element,
     role: role || "clickable",
-    name: givenName(element, tag),
-    states: role === "heading" ? ` [level=${headingLevel(element, tag)}]` : statesOf(element, tag),
+    name: isPlainLink ? "" : givenName(element, tag),
+    states: "",
     value: "",
     pieces: [],
     actionable: isControlRole(role) || tag === "select",
     inert: false,
     inline: false,
   };
+  if (role === "heading") item.states = ` [level=${headingLevel(element, tag)}]`;
+  else item.states = (isPlainLink ? "" : statesOf(element, tag)) + (isDisabled(element) ? " [disabled]" : "");
   if (PRESSABLE_ROLES.has(role) && tag !== "input") nameByContent(item);
   item.name ||= hintedName(element);
   if (item.actionable && !item.name) guess(item);

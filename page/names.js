@@ -6,6 +6,7 @@ const CAPTION_TAGS = new Map([
   ["figure", "figcaption"],
   ["table", "caption"],
 ]);
+const LABELLED_TAGS = setOf("button input meter output progress select textarea");
 const LONGEST_LABEL = 300;
 const ICON_NOISE = setOf(`btn button icon icons ico fa fas far fab bi mdi svg glyphicon material
   solid regular outline outlined sm md lg xl xs root js css img image png gif jpg webp wrapper`);
@@ -19,8 +20,9 @@ const ICON_NOISE = setOf(`btn button icon icons ico fa fas far fab bi mdi svg gl
  */
 function wordsWithin(element, named, hiddenToo = false) {
   let words = "";
-  forEachChild(element, tagOf(element), (child) => {
-    if (nodeTypeOf(child) === Node.TEXT_NODE) words += child.nodeValue;
+  const tag = tagOf(element);
+  forEachChild(element, tag, rootOf(element, tag), (child) => {
+    if (nodeTypeOf(child) === Node.TEXT_NODE) words += /** @type {Text} */ (child).data;
     else if (isElement(child) && child !== named) words += wordsOf(child, named, hiddenToo);
   });
   return words;
@@ -59,7 +61,7 @@ function isFadedOut(style) {
  * @returns {HTMLLabelElement[]}
  */
 function labelsOf(element) {
-  if (!["input", "select", "textarea", "button", "meter", "progress", "output"].includes(tagOf(element))) return [];
+  if (!LABELLED_TAGS.has(tagOf(element))) return [];
   return labelIndex(/** @type {Document | ShadowRoot} */ (bare(element).getRootNode())).get(element) ?? [];
 }
 
@@ -96,7 +98,7 @@ function givenName(element, tag) {
     squeeze(attribute(element, "aria-label") ?? "") ||
     squeeze(
       labelsOf(element)
-        .map((label) => wordsWithin(label, element))
+        .map((label) => attribute(label, "aria-label") || wordsWithin(label, element))
         .join(" "),
     ) ||
     squeeze(nativeName(element, tag));

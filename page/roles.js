@@ -179,5 +179,5 @@ function statesOf(element, tag) {
   if (![null, "", "false"].includes(attribute(element, "aria-current"))) states += " [current]";
   const sort = attribute(element, "aria-sort");
   if (sort === "ascending" || sort === "descending") states += ` [${sort}]`;
-  return isDisabled(element) ? `${states} [disabled]` : states;
+  return states;
 }

@@ -20,16 +20,20 @@ function isPutAway(element, style, inScroller) {
   return box.right + scrollX <= leftmost || box.bottom + scrollY <= 0;
 }
 
-/**
- * @param {Element} element
- * @param {CSSStyleDeclaration} style
- */
-function isShrunkAway(element, style) {
-  const gone =
+/** @type {(style: CSSStyleDeclaration) => boolean} */
+const isOutOfFlow = ({ position }) => position === "absolute" || position === "fixed";
+
+/** @param {CSSStyleDeclaration} style */
+function isShrunk(style) {
+  return (
     /^(inset\((50|100)%\)|circle\(0(px|%))/.test(style.clipPath) ||
-    /^matrix\((0, 0,|[^,]+, 0, 0, 0,)/.test(style.transform);
-  return (gone || style.scale === "0") && !bare(element).getAnimations().length;
+    /^matrix\((0, 0,|[^,]+, 0, 0, 0,)/.test(style.transform) ||
+    style.scale === "0"
+  );
 }
+
+/** @type {(element: Element, style: CSSStyleDeclaration) => boolean} */
+const isShrunkAway = (element, style) => isShrunk(style) && !bare(element).getAnimations().length;
 
 /**
  * A link with unreadable text may still be drawn as a picture, unless it has no place on the page.
@@ -47,26 +51,38 @@ function isTextPutAway(style) {
 
 /** @type {Map<Element, string>} */
 const backdrops = new Map();
+const NO_COLOUR = "rgba(0, 0, 0, 0)";
 
 /**
- * The plain colour behind an element, or nothing if a picture or a placed box may lie there.
+ * The nearest background colour, whatever may lie over it.
  * @param {Element | null} element
  * @returns {string}
  */
 function backdropOf(element) {
-  if (!element)
-    return self === top && getComputedStyle(document.documentElement).colorScheme === "normal"
-      ? "rgb(255, 255, 255)"
-      : "";
+  if (!element) {
+    const isWhite = self === top && getComputedStyle(document.documentElement).colorScheme === "normal";
+    return isWhite ? "rgb(255, 255, 255)" : "";
+  }
   let colour = backdrops.get(element);
   if (colour === undefined) {
-    const { backgroundImage, backgroundColor, position, display } = getComputedStyle(element);
-    if (backgroundImage !== "none") colour = "";
-    else if (backgroundColor !== "rgba(0, 0, 0, 0)") colour = backgroundColor;
-    else colour = position === "static" && display !== "grid" ? backdropOf(flatParent(element)) : "";
-    backdrops.set(element, colour);
+    colour = getComputedStyle(element).backgroundColor;
+    backdrops.set(element, (colour = colour === NO_COLOUR ? backdropOf(flatParent(element)) : colour));
   }
   return colour;
+}
+
+/**
+ * Whether neither a picture nor a placed box can lie between an element and its backdrop.
+ * @param {Element} element
+ */
+function liesOnBackdrop(element) {
+  for (const around of lineage(element)) {
+    const { backgroundImage, backgroundColor, position, display } = getComputedStyle(around);
+    if (backgroundImage !== "none") return false;
+    if (backgroundColor !== NO_COLOUR) return true;
+    if (position !== "static" || display === "grid") return false;
+  }
+  return true;
 }
 
 /**
@@ -76,7 +92,8 @@ function backdropOf(element) {
 function isLegible(element, style) {
   if (isTextPutAway(style)) return false;
   const colour = style.color;
-  const blends = colour.endsWith(", 0)") && colour.startsWith("rgba") ? true : colour === backdropOf(element);
+  const isClear = colour.endsWith(", 0)") && colour.startsWith("rgba");
+  const blends = isClear || (colour === backdropOf(element) && liesOnBackdrop(element));
   // Such text can still be drawn by its outline, its shadow or a background that it clips.
   return (
     !blends ||

@@ -19,6 +19,7 @@ const LONGEST_CLICKABLE_NAME = 160;
 
 class Walk {
   nodes = 0;
+  visited = 0;
   controls = 0;
   /** Whether a credential can be read off the screen. */
   showsCredential = false;
@@ -31,7 +32,7 @@ class Walk {
     this.root = root;
     /** @type {Piece[]} */
     this.pieces = [];
-    this.visit(root, this.pieces, {
+    this.visit(root, null, 0, this.pieces, {
       pointer: false,
       delegated: false,
       inert: isInert(root),
@@ -44,35 +45,30 @@ class Walk {
 
   /**
    * @param {Element} element
+   * @param {Glance | null} parent
+   * @param {number} index among the parent's elements
    * @param {Piece[]} out
    * @param {Scope} outer
    */
-  visit(element, out, outer) {
+  visit(element, parent, index, out, outer) {
     const tag = tagOf(element);
     if (this.nodes > MOST_NODES || UNDRAWN_TAGS.has(tag)) return;
     if (tag === "br") return void out.push(outer.preformatted ? "\\n" : { block: element });
-    const style = getComputedStyle(element);
-    const display = style.display;
-    const plainlyDrawn = bare(element).checkVisibility({ opacityProperty: true, visibilityProperty: true });
-    if (!plainlyDrawn && (display === "none" || this.isTransparent(element, style))) {
+    const doubtful = isPlainlyDrawn(element) ? null : getComputedStyle(element);
+    if (doubtful && (doubtful.display === "none" || this.isTransparent(element, doubtful))) {
       return this.visitUnseen(element, tag, out, outer);
     }
-    const inline = display === "inline" || display === "contents";
-    const scope = this.scopeOf(element, tag, style, inline, outer);
+    const glance = new Glance(element, tag, parent, index, ++this.visited);
+    const scope = this.scopeOf(glance, outer);
     if (!scope) return this.visitUnseen(element, tag, out, outer);
-    const seen = !scope.clip && (plainlyDrawn || style.visibility === "visible");
-    const edge = inline
-      ? undefined
-      : display.startsWith("inline") || display === "table-cell"
-        ? " "
-        : { block: element };
+    const edge = glance.look & INLINE ? undefined : glance.look & SPACED ? " " : { block: element };
     if (edge !== undefined) out.push(edge);
-    if (seen) {
-      this.visitSeen(element, tag, style, typeof edge !== "object", out, outer, scope);
+    if (!scope.clip && (!doubtful || doubtful.visibility === "visible")) {
+      this.visitSeen(glance, out, outer, scope);
     } else {
       this.visitUnseen(element, tag, out, outer);
       // A descendant can be visible again, or escape the clip.
-      this.visitChildren(element, tag, style, out, scope, false);
+      this.visitChildren(glance, out, scope, false);
     }
     if (edge !== undefined) out.push(edge);
   }
@@ -96,32 +92,30 @@ class Walk {
   }
 
   /**
-   * @param {Element} element
-   * @param {string} tag
-   * @param {CSSStyleDeclaration} style
-   * @param {boolean} inline
+   * @param {Glance} glance
    * @param {Scope} outer
    * @returns {Scope | null} null if nothing in it can be seen
    */
-  scopeOf(element, tag, style, inline, outer) {
+  scopeOf(glance, outer) {
+    const { element, tag, look } = glance;
     let { inert, inScroller, clip } = outer;
     if (element === this.modal) inert = false;
-    else if (attribute(element, "inert") !== null) inert = true;
-    if (!inline && tag !== "html" && tag !== "body") {
-      const position = style.position;
-      if (position === "absolute" || position === "fixed") {
+    else if (!glance.quiet && attribute(element, "inert") !== null) inert = true;
+    if (look & BOXED) {
+      const { style } = glance;
+      if (isOutOfFlow(style)) {
         if (isPutAway(element, style, inScroller)) return null;
-        if (position === "fixed" || clip === "static") clip = "";
+        if (style.position === "fixed" || clip === "static") clip = "";
       }
-      if (Element.prototype.hasAttributes.call(element) && isShrunkAway(element, style)) return null;
+      if (glance.hasAttributes && isShrunkAway(element, style)) return null;
       if (style.overflow !== "visible") {
         inScroller = true;
         const { width, height } = boxOf(element);
         const shut = (width <= 1 && style.overflowX !== "visible") || (height <= 1 && style.overflowY !== "visible");
-        if (shut) clip = position === "static" ? "static" : "positioned";
+        if (shut) clip = style.position === "static" ? "static" : "positioned";
       }
     }
-    const pointer = style.cursor === "pointer";
+    const pointer = (look & POINTER) !== 0;
     const preformatted = outer.preformatted || tag === "pre";
     const same =
       pointer === outer.pointer &&
@@ -147,21 +141,18 @@ class Walk {
   }
 
   /**
-   * @param {Element} element
-   * @param {string} tag
-   * @param {CSSStyleDeclaration} style
-   * @param {boolean} inline
+   * @param {Glance} glance
    * @param {Piece[]} out
    * @param {Scope} outer
    * @param {Scope} scope
    */
-  visitSeen(element, tag, style, inline, out, outer, scope) {
-    const role = roleOf(element, tag);
-    if (isControlRole(role) || tag === "select")
-      return this.visitControl(element, tag, role, style, inline, out, scope);
+  visitSeen(glance, out, outer, scope) {
+    const { element, tag, look } = glance;
+    const role = glance.quiet && tag !== "body" ? nativeRole(element, tag) : roleOf(element, tag);
+    if (isControlRole(role) || tag === "select") return this.visitControl(glance, role, out, scope);
     const labelling = tag === "label" && namesItsControl(/** @type {HTMLLabelElement} */ (element));
     const looksClickable =
-      !labelling && !outer.mute && ((scope.pointer && !outer.pointer) || this.invitesPointer(element, role, outer));
+      !labelling && !outer.mute && ((scope.pointer && !outer.pointer) || this.invitesPointer(glance, role, outer));
     const listens = !labelling && !outer.mute && tag !== "html" && tag !== "body" && pointerListeners.has(element);
     if (OPAQUE_ROLES.has(role) || tag === "svg") {
       if (this.visitPicture(element, tag, role || "img", looksClickable || listens, out, scope)) return;
@@ -171,19 +162,20 @@ class Walk {
     const inner = labelling ? { ...scope, mute: true } : delegates ? { ...scope, delegated: true } : scope;
     const start = out.length;
     const controlsBefore = this.controls;
-    this.visitChildren(element, tag, style, out, inner, !inner.mute);
+    this.visitChildren(glance, out, inner, !inner.mute);
 
     // A listener on something that holds controls is most likely there for them.
     const alone = this.controls === controlsBefore;
     const clickable = !delegates && (looksClickable || (listens && (alone || role === "row" || role === "listitem")));
-    const scrolls = scope.inScroller && !inline && tag !== "pre" && isScroller(element, style);
+    const scrolls = (look & BOXED || tag === "body") && tag !== "pre" && isScroller(element, glance.style);
     const hovers = hoverHosts.has(element);
     const actionable = clickable || scrolls || hovers;
-    if (!actionable && (!role || OPAQUE_ROLES.has(role))) return;
-    const item = containerOf(element, tag, role, actionable);
+    // Within a control's name, only other controls are worth a line.
+    if (!actionable && (!role || outer.mute || OPAQUE_ROLES.has(role))) return;
+    const item = containerOf(glance, role, actionable);
     if (!item) return;
     item.pieces = out.splice(start);
-    item.inline = inline;
+    item.inline = (look & (INLINE | SPACED)) !== 0;
     if (!role && !clickable) item.role = "generic";
     if (scrolls) item.states += " [scrollable]";
     if (hovers) item.states += " [hover]";
@@ -192,14 +184,14 @@ class Walk {
   }
 
   /**
-   * @param {Element} element
+   * @param {Glance} glance
    * @param {string} role
    * @param {Scope} outer
    */
-  invitesPointer(element, role, outer) {
+  invitesPointer({ element, quiet }, role, outer) {
     if (outer.delegated && (role === "row" || role === "listitem")) return true;
     if (this.pointsOnHover.has(element)) return true;
-    if (!Element.prototype.hasAttributes.call(element)) return false;
+    if (quiet) return false;
     if (attribute(element, "onclick") !== null) return element !== document.body;
     if (attribute(element, "draggable") === "true") return true;
     const order = attribute(element, "tabindex");
@@ -208,19 +200,17 @@ class Walk {
   }
 
   /**
-   * @param {Element} element
-   * @param {string} tag
+   * @param {Glance} glance
    * @param {string} role
-   * @param {CSSStyleDeclaration} style
-   * @param {boolean} inline
    * @param {Piece[]} out
    * @param {Scope} scope
    */
-  visitControl(element, tag, role, style, inline, out, scope) {
-    if (role === "link" && isOutOfSight(element, style)) return;
-    const item = itemOf(element, tag, role);
-    item.inline = inline;
-    if (element instanceof HTMLSelectElement) {
+  visitControl(glance, role, out, scope) {
+    const { element, tag } = glance;
+    if (role === "link" && !glance.isLegible() && isOutOfSight(element, glance.style)) return;
+    const item = itemOf(element, tag, role, glance.quiet);
+    item.inline = (glance.look & (INLINE | SPACED)) !== 0;
+    if (tag === "select" && element instanceof HTMLSelectElement) {
       const value = optionsOf(element, element === this.root ? Infinity : MOST_OPTIONS);
       item.pieces.push({ ...item, role: "options", name: "", states: "", value, pieces: [], actionable: false });
     } else if (tag === "input" || tag === "textarea") {
@@ -229,7 +219,7 @@ class Walk {
       rootOf(element, tag) ||
       (bare(element).firstElementChild && bare(element).querySelector(CONTROL_SELECTOR))
     ) {
-      this.visitChildren(element, tag, style, item.pieces, { ...scope, mute: true, pointer: true }, false);
+      this.visitChildren(glance, item.pieces, { ...scope, mute: true, pointer: true }, false);
     }
     this.add(item, out, scope);
   }
@@ -258,26 +248,25 @@ class Walk {
   }
 
   /**
-   * @param {Element} element
-   * @param {string} tag
-   * @param {CSSStyleDeclaration} style
+   * @param {Glance} glance
    * @param {Piece[]} out
    * @param {Scope} scope
    * @param {boolean} withText
    */
-  visitChildren(element, tag, style, out, scope, withText) {
-    if (attribute(element, "hidden") === "until-found") return;
-    if (tag === "div" && style.contentVisibility === "hidden") return;
+  visitChildren(glance, out, scope, withText) {
+    const { element, tag } = glance;
+    if (glance.look & SKIPS_CONTENT || (!glance.quiet && attribute(element, "hidden") === "until-found")) return;
     const root = rootOf(element, tag);
     if (root) watchRoot(root);
     /** @type {boolean | undefined} */
     let legible;
-    forEachChild(element, tag, (child) => {
+    let index = 0;
+    forEachChild(element, tag, root, (child) => {
       const type = nodeTypeOf(child);
-      if (type === Node.ELEMENT_NODE) return this.visit(/** @type {Element} */ (child), out, scope);
+      if (type === Node.ELEMENT_NODE) return this.visit(/** @type {Element} */ (child), glance, index++, out, scope);
       if (type !== Node.TEXT_NODE || !withText) return;
       const text = /** @type {Text} */ (child).data;
-      if (/\S/.test(text) && !(legible ??= isLegible(element, style))) return;
+      if (/\S/.test(text) && !(legible ??= glance.isLegible())) return;
       if (legible && (tag === "p" || tag === "div")) this.nodes++;
       out.push(scope.preformatted ? text.replaceAll("\n", "\\n") : text);
     });
@@ -328,18 +317,17 @@ function namesItsControl(label) {
 }
 
 /**
- * @param {Element} element
- * @param {string} tag
+ * @param {Glance} glance
  * @param {string} role
  * @param {boolean} actionable
  * @returns {Item | null} null for a wrapper, which vanishes
  */
-function containerOf(element, tag, role, actionable) {
+function containerOf({ element, tag, quiet }, role, actionable) {
   const structural = role === "row" || role === "listitem" || CELL_ROLES.has(role);
-  if (structural && !actionable && !Element.prototype.hasAttributes.call(element)) {
+  if (structural && !actionable && quiet) {
     return { element, role, name: "", states: "", value: "", pieces: [], actionable, inert: false, inline: false };
   }
-  const item = itemOf(element, tag, role);
+  const item = itemOf(element, tag, role, quiet);
   if (NAMEABLE_ROLES.has(role) && !item.name && !actionable) return null;
   item.actionable = actionable || (item.name !== "" && !structural && role !== "heading");
   return item;

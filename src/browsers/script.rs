@@ -23,6 +23,7 @@ pub fn page_script() -> &'static str {
         "refs",
         "items",
         "sight",
+        "glance",
         "hints",
         "walk",
         "print",

@@ -33,7 +33,14 @@ pub struct ExtensionPage {
 
 impl ExtensionPage {
     pub fn new(connection: Arc<Connection>, id: i64, owner: Owner) -> Self {
-        Self { connection, id, owner, activity: watch::Sender::default(), debugger: Mutex::default(), leaving: watch::Sender::default() }
+        Self {
+            connection,
+            id,
+            owner,
+            activity: watch::Sender::default(),
+            debugger: Mutex::default(),
+            leaving: watch::Sender::default(),
+        }
     }
 
     pub async fn watch(&self) -> Result<()> {

@@ -1,0 +1,106 @@
+// What the walk needs to know of an element's style. Reading styles is most of a walk's time, and a
+// large page repeats itself: once elements of one kind have looked alike, the next is taken to look
+// the same. Whether an element is drawn at all is still asked of each.
+
+/** The elements of a walk that are read one by one, whatever their kind. */
+const ALWAYS_READ = 1000;
+const READINGS_TO_AGREE = 2;
+/** Style sheets single out early children and the last one; those between share a place. */
+const LAST_PLACE = 16;
+/** Attributes that say nothing of what an element does, and that style sheets rarely test. */
+const QUIET_ATTRIBUTES = setOf("class href title");
+
+// The bits of a look.
+const INLINE = 1;
+/** In a line, but a box of its own. */
+const SPACED = 2;
+const POINTER = 4;
+/** Placed, clipping or distorted, so that its box has to be measured. */
+const BOXED = 8;
+const SKIPS_CONTENT = 16;
+
+/** One question's answers so far. Once two have differed, it is always asked again. */
+class Precedent {
+  answer = 0;
+  agreements = 0;
+
+  /** @param {number} answer */
+  note(answer) {
+    this.agreements = this.agreements === 0 || answer === this.answer ? this.agreements + 1 : -Infinity;
+    return (this.answer = answer);
+  }
+}
+
+/** The elements with one tag, class and inline style, below parents of one kind and look. */
+class Kind {
+  /** @type {Map<string, Kind>} */
+  children = new Map();
+  /** @type {Precedent[]} by place among the siblings */
+  looks = [];
+  /** @type {Precedent[]} */
+  legibilities = [];
+
+  /** @param {string} signature */
+  child(signature) {
+    let kind = this.children.get(signature);
+    if (!kind) this.children.set(signature, (kind = new Kind()));
+    return kind;
+  }
+}
+
+class Glance {
+  /** @type {CSSStyleDeclaration | undefined} */
+  #style;
+
+  /**
+   * @param {Element} element
+   * @param {string} tag
+   * @param {Glance | null} parent
+   * @param {number} index among the parent's elements
+   * @param {number} visited how many elements the walk has met
+   */
+  constructor(element, tag, parent, index, visited) {
+    const names = attributeNamesOf(element);
+    this.element = element;
+    this.tag = tag;
+    this.hasAttributes = names.length > 0;
+    /** Whether only its tag, its style and its listeners can give it a meaning. */
+    this.quiet = names.every((name) => QUIET_ATTRIBUTES.has(name));
+    let signature = parent?.look ? tag + parent.look : tag;
+    if (names.includes("class")) signature += `.${attribute(element, "class")}`;
+    if (!this.quiet) signature += `{${attribute(element, "style")}`;
+    /** @type {Kind} */
+    this.kind = (parent?.kind ?? new Kind()).child(signature);
+    this.place = nextElementOf(element) ? Math.min(index, LAST_PLACE - 1) : LAST_PLACE;
+    this.followsPrecedent = this.quiet && visited > ALWAYS_READ;
+    const precedent = (this.kind.looks[this.place] ??= new Precedent());
+    /** @type {number} */
+    this.look = this.#trusts(precedent) ? precedent.answer : precedent.note(this.#readLook());
+  }
+
+  get style() {
+    return (this.#style ??= getComputedStyle(this.element));
+  }
+
+  isLegible() {
+    const precedent = (this.kind.legibilities[this.place] ??= new Precedent());
+    return (this.#trusts(precedent) ? precedent.answer : precedent.note(+isLegible(this.element, this.style))) > 0;
+  }
+
+  /** @param {Precedent} precedent */
+  #trusts(precedent) {
+    return this.followsPrecedent && precedent.agreements >= READINGS_TO_AGREE;
+  }
+
+  #readLook() {
+    const { style, tag } = this;
+    const display = style.display;
+    let look = style.cursor === "pointer" ? POINTER : 0;
+    if (display === "inline" || display === "contents") return look | INLINE;
+    if (display.startsWith("inline") || display === "table-cell") look |= SPACED;
+    if (tag === "html" || tag === "body") return look;
+    if (tag === "div" && style.contentVisibility === "hidden") look |= SKIPS_CONTENT;
+    const boxed = isOutOfFlow(style) || style.overflow !== "visible" || (this.hasAttributes && isShrunk(style));
+    return boxed ? look | BOXED : look;
+  }
+}
