@@ -12,6 +12,7 @@ import textwrap
 from pathlib import Path
 
 from mcp import ClientSession, StdioServerParameters, stdio_client, types
+
 from shop import Shop
 
 POLICY = """default = "deny"

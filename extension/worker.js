@@ -5,6 +5,9 @@ import * as relay from "./relay.js";
 import * as scripts from "./scripts.js";
 import * as tabs from "./tabs.js";
 
+/** @param {{url: string}} params */
+const beginDownload = ({ url }) => chrome.downloads.download({ url, saveAs: false }).then(() => ({}));
+
 /** @type {Map<string, (params: any) => Promise<unknown>>} */
 const COMMANDS = new Map(
   Object.entries({
@@ -14,7 +17,7 @@ const COMMANDS = new Map(
     "Tabs.navigate": tabs.navigate,
     "Tabs.back": tabs.back,
     "Tabs.close": tabs.close,
-    "Downloads.begin": ({ url }) => chrome.downloads.download({ url, saveAs: false }).then(() => ({})),
+    "Downloads.begin": beginDownload,
     "Scripts.call": scripts.call,
     "Scripts.childFrame": scripts.childFrame,
     "Relay.attach": relay.attach,

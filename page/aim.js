@@ -152,13 +152,13 @@ function motionOf(element) {
 }
 
 /**
- * @typedef {"press" | "hover" | "keys" | "drop"} Purpose
+ * @typedef {"press" | "release" | "hover" | "keys" | "drop"} Purpose
  * @param {{target: Target, purpose: Purpose, scrolls: number, mustScroll: boolean}} request
  *   `scrolls` counts the earlier tries; `mustScroll` says that a frame above hides the point
  */
 function aim({ target, purpose, scrolls, mustScroll }) {
   const element = elementOf(target);
-  if (purpose === "press" || purpose === "keys") refuseIfUnusable(element);
+  if (purpose !== "hover" && purpose !== "drop") refuseIfUnusable(element);
   const surface = surfaceOf(element);
   if (!bare(surface).checkVisibility({ visibilityProperty: true }) || !bare(surface).getClientRects().length)
     throw new Refusal("hidden");
@@ -184,7 +184,11 @@ function aim({ target, purpose, scrolls, mustScroll }) {
     throw mustScroll ? new Refusal("off_screen") : why;
   }
   if (purpose === "hover") arm(() => false);
-  if (purpose === "press") arm((event) => event instanceof MouseEvent && stillHits(event, target));
+  if (purpose === "press" || purpose === "release") {
+    const hasSlipped = () => element.isConnected && pointsOn(element, surface).slice(0, 1).some(isClear);
+    const press = purpose === "press" ? { hasSlipped } : { resumed: true };
+    arm((event) => event instanceof MouseEvent && stillHits(event, target), press);
+  }
   return { ...point, restless: motion === "restyled" };
 }
 

@@ -8,10 +8,14 @@ const ARMED_FOR_MS = 10_000;
 
 /**
  * What became of the input.
- * @typedef {{moved: boolean, pressed: boolean, clicked: boolean, keyed: boolean, swallowed: boolean, invalid: boolean}} Tally
+ * @typedef {ReturnType<typeof emptyTally>} Tally
+ *
+ * @typedef {object} Press
+ * @property {() => boolean} [hasSlipped] whether the element has moved, and is clear where it is now
+ * @property {boolean} [resumed] the page has seen the button go down already
  */
 
-/** @type {{accepts: (event: Event) => boolean, place: string, until: number} | null} */
+/** @type {{accepts: (event: Event) => boolean, place: string, until: number} & Press | null} */
 let armed = null;
 /** @type {Tally} */
 let tally = emptyTally();
@@ -19,7 +23,16 @@ let tally = emptyTally();
 let invalidField = null;
 
 function emptyTally() {
-  return { moved: false, pressed: false, clicked: false, keyed: false, swallowed: false, invalid: false };
+  return {
+    moved: false,
+    pressed: false,
+    slipped: false,
+    released: false,
+    clicked: false,
+    keyed: false,
+    swallowed: false,
+    invalid: false,
+  };
 }
 
 /** The part of the address that the policy judged. */
@@ -27,10 +40,13 @@ function currentPlace() {
   return location.href.replace(/[?#].*/s, "");
 }
 
-/** @param {(event: Event) => boolean} accepts */
-function arm(accepts) {
+/**
+ * @param {(event: Event) => boolean} accepts
+ * @param {Press} [press]
+ */
+function arm(accepts, press) {
   listen();
-  armed = { accepts, place: currentPlace(), until: performance.now() + ARMED_FOR_MS };
+  armed = { ...press, accepts, place: currentPlace(), until: performance.now() + ARMED_FOR_MS };
   tally = emptyTally();
   invalidField = chooser = null;
   pace.announcers = [];
@@ -59,7 +75,16 @@ function vet(event) {
   const follows = PRESS_EVENTS.has(type) ? tally.pressed || tally.keyed : type === "keyup" || type === "input";
   const leaks =
     type === "paste" || ((type === "copy" || type === "cut") && isCredential(focusedElement() ?? document.body));
-  if (tally.swallowed || leaks || (!follows && (currentPlace() !== armed.place || !armed.accepts(event)))) {
+  // A press can shift the layout, as when it takes the focus from a field that then shows a complaint.
+  if (type === "pointerup" && tally.pressed && !tally.released && !armed.accepts(event)) {
+    tally.slipped = armed.hasSlipped?.() ?? false;
+  }
+  if (
+    tally.swallowed ||
+    tally.slipped ||
+    leaks ||
+    (!follows && (currentPlace() !== armed.place || !armed.accepts(event)))
+  ) {
     tally.swallowed = true;
     event.preventDefault();
     event.stopImmediatePropagation();
@@ -69,6 +94,12 @@ function vet(event) {
     noteTypedInto(type);
   } else {
     tally.pressed = true;
+    tally.released ||= type === "pointerup";
+    if (armed.resumed && !tally.released) {
+      event.stopImmediatePropagation();
+      // Cancelling `pointerdown` would keep `mouseup` from being sent.
+      if (type === "mousedown") event.preventDefault();
+    }
     if (type.endsWith("click") || type === "contextmenu") tally.clicked ||= armed.accepts(event);
   }
 }

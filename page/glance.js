@@ -51,6 +51,9 @@ class Kind {
 class Glance {
   /** @type {CSSStyleDeclaration | undefined} */
   #style;
+  look = 0;
+  /** @type {Kind} */
+  kind;
 
   /**
    * @param {Element} element
@@ -69,12 +72,10 @@ class Glance {
     let signature = parent?.look ? tag + parent.look : tag;
     if (names.includes("class")) signature += `.${attribute(element, "class")}`;
     if (!this.quiet) signature += `{${attribute(element, "style")}`;
-    /** @type {Kind} */
     this.kind = (parent?.kind ?? new Kind()).child(signature);
     this.place = nextElementOf(element) ? Math.min(index, LAST_PLACE - 1) : LAST_PLACE;
     this.followsPrecedent = this.quiet && visited > ALWAYS_READ;
     const precedent = (this.kind.looks[this.place] ??= new Precedent());
-    /** @type {number} */
     this.look = this.#trusts(precedent) ? precedent.answer : precedent.note(this.#readLook());
   }
 

@@ -7,7 +7,8 @@ import pytest
 
 def test_a_click_returns_only_what_changed(agent, site):
     html = """<h1>Shop</h1><p role=status id=s>Empty</p><button id=x>Extra</button>
-    <button onclick="s.textContent = '2 items'; x.remove(); this.after(Object.assign(document.createElement('button'), {textContent: 'Pay'}))">Add</button>
+    <button onclick="s.textContent = '2 items'; x.remove();
+    this.after(Object.assign(document.createElement('button'), {textContent: 'Pay'}))">Add</button>
     <button>Idle</button>"""
     page = agent.open(site.page(html))
     reply = agent.ok("click", target=page.ref("Add"))
@@ -28,13 +29,14 @@ def test_a_click_returns_only_what_changed(agent, site):
         "requestAnimationFrame(done)",
         "p.className = 'active'; setTimeout(done, 120)",
         "p.textContent = 'Saving…'; setTimeout(done, 900)",
-        "p.textContent = 'Sent'; fetch('/a?delay=0.5').then(r => r.text()).then(() => fetch('/b?delay=0.3')).then(done)",
+        "p.textContent = '-'; fetch('/a?delay=0.5').then(r => r.text()).then(() => fetch('/b?delay=0.3')).then(done)",
         "location = '/next?delay=0.7'",
     ],
 )
 def test_a_late_effect_is_in_the_reply(agent, site, handler):
     site.page("<p>All done", path="/next")
-    html = f"<p id=p>Idle</p><button onclick=\"{handler}\">Go</button><script>done = () => p.textContent = 'All done'</script>"
+    html = f"""<p id=p>Idle</p><button onclick="{handler}">Go</button>
+    <script>done = () => p.textContent = 'All done'</script>"""
     assert "All done" in agent.ok("click", target=agent.open(site.page(html)).ref("Go"))
 
 
@@ -92,7 +94,8 @@ def test_refs_are_never_reused(agent, site):
     ],
 )
 def test_a_typed_value_is_read_back_before_it_is_submitted(agent, site, rewrite, text, held):
-    html = f'<form onsubmit="report(f.value); return false"><input id=f aria-label=Field oninput="value = {rewrite}"></form>'
+    html = f"""<form onsubmit="report(f.value); return false">
+    <input id=f aria-label=Field oninput="value = {rewrite}"></form>"""
     reply = agent.call("type", target=agent.open(site.page(html)).ref("Field"), text=text, submit=True)
     if held:
         assert "reformatted" in reply.said and f": {held}" in reply
@@ -115,7 +118,8 @@ def test_typing_replaces_clears_and_refuses(agent, site):
 
 
 def test_a_form_is_filled_in_order_and_stops_at_what_does_not_hold(agent, site):
-    html = """<select aria-label=Land onchange="town.innerHTML = '<option>-<option>Oslo'"><option>-<option>Norway</select>
+    html = """<select aria-label=Land onchange="town.innerHTML = '<option>-<option>Oslo'">
+    <option>-<option>Norway</select>
     <select id=town aria-label=Town></select><input type=checkbox aria-label=Stuck onclick="return false">
     <input aria-label=Last oninput="report('last')">"""
     page = agent.open(site.page(html))

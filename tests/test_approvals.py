@@ -4,6 +4,7 @@ import json
 import stat
 
 import pytest
+
 from harness.client import LEGACY, MODERN
 from harness.machine import SITES
 

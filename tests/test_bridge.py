@@ -9,10 +9,11 @@ import stat
 import threading
 
 import pytest
-from harness.client import eventually
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 from websockets.sync.server import serve
+
+from harness.client import eventually
 
 
 class Pairing:

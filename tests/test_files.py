@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from harness.machine import SITES
 
 PDF = b"""%PDF-1.1

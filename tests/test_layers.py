@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from harness.client import ROOT
 
 BASE = {"error", "home", "os", "outline", "util"}

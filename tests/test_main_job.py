@@ -5,6 +5,7 @@ import subprocess
 import threading
 
 import pytest
+
 from harness.client import eventually
 from harness.django_site import DjangoSite
 

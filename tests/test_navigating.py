@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from harness.machine import free_port
 
 BUTTON = "<button onclick=\"report('pressed')\">Press</button>"

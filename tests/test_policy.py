@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from harness.machine import SITES
 from harness.site import TRIPWIRE
 

@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import pytest
+
 from harness.client import BINARY, LEGACY, MODERN, ROOT, eventually
 from harness.machine import SITES, processes_using
 

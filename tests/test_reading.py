@@ -128,11 +128,8 @@ def test_find_and_target_open_a_large_page(agent, site):
 
 
 def test_views_of_a_snapshot(agent, site):
-    agent.open(
-        site.page(
-            "<body style='margin: 0'><main><button style='width: 50px; height: 20px; display: block'>Go</button><p>Prose"
-        )
-    )
+    button = "<button style='width: 50px; height: 20px; display: block'>Go</button>"
+    agent.open(site.page(f"<body style='margin: 0'><main>{button}<p>Prose"))
     assert without_refs(agent.ok("snapshot", interactiveOnly=True)) == ["- main", '  - button "Go" [ref]']
     assert agent.ok("snapshot", depth=1).lines == ["- main"]
     assert "[box=0,0,50,20]" in agent.ok("snapshot", boxes=True)

@@ -4,6 +4,7 @@ import json
 import time
 
 import pytest
+
 from harness.client import eventually
 from harness.machine import SITES, kill_group
 

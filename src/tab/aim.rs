@@ -23,6 +23,8 @@ const QUICK_TRIES: u32 = 5;
 #[serde(rename_all = "lowercase")]
 pub enum Purpose {
     Press,
+    /// A press of which the page has seen only the first half.
+    Release,
     Hover,
     Keys,
     /// Where a drag ends. The press is under way, so nothing is armed.
@@ -154,12 +156,12 @@ impl Visit<'_> {
             self.call::<()>(frame, if hovers { "hover" } else { "synthesize" }, json!({"inputs": inputs})).await
         };
         match sent {
-            Err(error)
-                if matches!(
-                    error.code,
-                    Code::DialogOpen | Code::TabClosed | Code::PageChanged | Code::BrowserError
-                ) =>
-            {
+            Err(error) if matches!(error.code, Code::DialogOpen | Code::TabClosed) => Ok(()),
+            Err(error) if matches!(error.code, Code::PageChanged | Code::BrowserError) => {
+                // A debugger that is taken away stops answering while its input is still on the way.
+                if self.heard(|activity| activity.navigation.is_none()) {
+                    self.next_paint(&frame.key).await.ok();
+                }
                 Ok(())
             }
             Err(error) if error.code == Code::PageFrozen => {

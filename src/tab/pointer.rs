@@ -84,24 +84,22 @@ impl Visit<'_> {
         located: &Located,
         click: Click,
     ) -> Result<(Watch, Option<Tally>)> {
-        for _ in 0..MOST_AIMS {
-            let point = self.aim(located, Purpose::Press).await?.point(hands);
+        let strike = async |hands: &Hands<'_>, located: &Located, purpose| {
+            let point = self.aim(located, purpose).await?.point(hands);
             let watch = self.watch(&located.frames);
-            self.send(
-                hands,
-                located.frame(),
-                &Input::clicks(point, click.button, click.modifiers, 1 + u8::from(click.double)),
-            )
-            .await?;
-            let tally = self.tally(&located.frames).await?;
-            if tally.is_some_and(|tally| tally.pressed && !tally.clicked) && hands.native {
+            let inputs = Input::clicks(point, click.button, click.modifiers, 1 + u8::from(click.double));
+            self.send(hands, located.frame(), &inputs).await?;
+            Ok::<_, Error>((watch, self.tally(&located.frames).await?))
+        };
+        for _ in 0..MOST_AIMS {
+            let (watch, tally) = strike(hands, located, Purpose::Press).await?;
+            if let Some(half) = tally.filter(|tally| tally.pressed && !tally.released && !tally.clicked) {
                 // A password manager's menu opens on the press, and takes the debugger away before the release.
                 let now = self.hands().await?;
-                if !now.native {
-                    let point = self.aim(located, Purpose::Press).await?.in_frame;
-                    let release = Input::clicks(point, click.button, click.modifiers, 1).split_off(2);
-                    self.send(&now, located.frame(), &release).await?;
-                    return Ok((watch, self.tally(&located.frames).await?));
+                if half.slipped || now.native != hands.native {
+                    let released = strike(&now, &located.clone().ignoring_context(), Purpose::Release).await;
+                    let pressed = "The button went down, and the page changed before it could come up.";
+                    return Ok((watch, released.map_err(|error| error.prefixed(pressed))?.1));
                 }
             }
             if !tally.is_some_and(|tally| tally.swallowed && !tally.pressed) {
