@@ -29,18 +29,13 @@ const ALIGNMENTS = [
  * @param {Element} element
  */
 function surfaceOf(element) {
-  const style = getComputedStyle(element);
-  if (
-    isDrawn(element) &&
-    !(matches(element, "input") && (isPutAway(element, style, true) || isShrunkAway(element, style)))
-  )
-    return element;
+  if (matches(element, "input") ? isPlainlySized(element) : isDrawn(element)) return element;
   if (element instanceof HTMLAreaElement) {
     const name = element.closest("map")?.name ?? "";
     return document.querySelector(`img[usemap="#${CSS.escape(name)}"]`) ?? element;
   }
   // A link around floated or placed content has no box of its own.
-  return visibleLabelOf(element) ?? [...element.querySelectorAll("*")].slice(0, 20).find(isDrawn) ?? element;
+  return faceOf(element) ?? [...element.querySelectorAll("*")].slice(0, 20).find(isDrawn) ?? element;
 }
 
 /**
@@ -49,9 +44,9 @@ function surfaceOf(element) {
  * @returns {boolean} whether a click on `hit` is a click on `element` and on no other control
  */
 function reaches(hit, element) {
-  const labels = labelsOf(element);
+  const faces = facesOf(element);
   const chain = lineage(hit);
-  const at = chain.findIndex((link) => link === element || labels.some((label) => label === link));
+  const at = chain.findIndex((link) => link === element || faces.includes(link));
   // A click that enters a frame is that frame's, and has to be judged as such.
   if (at < 0 || matches(chain[0], FRAME_SELECTOR)) return false;
   const own = chain[at];

@@ -16,13 +16,14 @@ const ICON_NOISE = setOf(`btn button icon icons ico fa fas far fab bi mdi svg gl
  * @param {Element} element
  * @param {Element} named the control being named, which lends nothing to its own label
  * @param {boolean} [hiddenToo] `aria-labelledby` may point at hidden text
+ * @param {boolean} [ownToo] false if only its descendants can be read
  * @returns {string}
  */
-function wordsWithin(element, named, hiddenToo = false) {
+function wordsWithin(element, named, hiddenToo = false, ownToo = true) {
   let words = "";
   const tag = tagOf(element);
   forEachChild(element, tag, rootOf(element, tag), (child) => {
-    if (nodeTypeOf(child) === Node.TEXT_NODE) words += /** @type {Text} */ (child).data;
+    if (nodeTypeOf(child) === Node.TEXT_NODE) words += ownToo ? /** @type {Text} */ (child).data : "";
     else if (isElement(child) && child !== named) words += wordsOf(child, named, hiddenToo);
   });
   return words;
@@ -44,16 +45,11 @@ function wordsOf(element, named, hiddenToo) {
   if (["group", "menu"].includes(attribute(element, "role") ?? "")) return "";
   const style = getComputedStyle(element);
   const display = style.display;
-  if (!hiddenToo && (display === "none" || isFadedOut(style))) return "";
+  if (!hiddenToo && (display === "none" || style.visibility !== "visible" || style.opacity === "0")) return "";
   const label = tag === "input" ? null : attribute(element, "aria-label") || attribute(element, "alt");
   if (label) return ` ${label} `;
-  const words = wordsWithin(element, named, hiddenToo);
+  const words = wordsWithin(element, named, hiddenToo, hiddenToo || style.fontSize !== "0px");
   return display === "inline" || display === "contents" ? words : ` ${words} `;
-}
-
-/** @param {CSSStyleDeclaration} style */
-function isFadedOut(style) {
-  return style.visibility !== "visible" || style.opacity === "0" || style.fontSize === "0px";
 }
 
 /**
@@ -185,6 +181,17 @@ function guessName(element, role) {
   );
   // Icon fonts spell the icon's name in text that is hidden from screen readers.
   const ligature = element instanceof HTMLElement ? squeeze(bare(element).innerText) : "";
+  const drawn = [ligature, ...[element, ...parts].flatMap(generatedText)].find(hasWords);
   const icon = [...parts.reverse(), element].map(iconWords).find(Boolean);
-  return shorten(squeeze(tooltip[0] ?? "") || (hasWords(ligature) ? ligature : "") || icon || "", 80);
+  return shorten(squeeze(tooltip[0] ?? "") || drawn || icon || "", 80);
+}
+
+/**
+ * What style sheets write before and after an element.
+ * @param {Element} element
+ */
+function generatedText(element) {
+  const contents = ["::before", "::after"].map((side) => getComputedStyle(element, side).content);
+  // Some icon fonts draw from single letters.
+  return contents.flatMap((content) => /"([^"\\]{2,})"$/.exec(content)?.[1] ?? []);
 }

@@ -15,6 +15,22 @@ const FRAME = 32;
 /** Roles that a table row cannot fold into its one line. */
 const BULKY_ROLES = setOf("article grid heading iframe main navigation row table");
 
+// Marks in text that outlast the squeezing of white space.
+const KEPT_BREAK = "\x01";
+const KEPT_SPACE = "\x02";
+/** Parts an inline box from the words beside it, but not from punctuation. */
+const SOFT_SPACE = "\f";
+
+/** @type {(text: string) => string} */
+const preserve = (text) => text.replaceAll("\n", KEPT_BREAK).replace(/\t/g, "  ").replaceAll(" ", KEPT_SPACE);
+
+/** @param {string} text */
+function finish(text) {
+  const squeezed = squeeze(text.includes(SOFT_SPACE) ? text.replace(/\f+(?=[.,;:!?)](\s|$))/g, "") : text);
+  if (!squeezed.includes(KEPT_BREAK) && !squeezed.includes(KEPT_SPACE)) return squeezed;
+  return squeezed.replaceAll(KEPT_BREAK, "\n").replaceAll(KEPT_SPACE, " ").trim().replaceAll("\n", "\\n");
+}
+
 /** @type {(piece: Piece) => piece is Item} */
 const isItem = (piece) => typeof piece === "object" && "role" in piece;
 /**
@@ -63,12 +79,37 @@ function flatten(pieces, controls) {
       text += ` ${flatten(piece.pieces, controls) || piece.name} ${piece.value} `;
     }
   }
-  return squeeze(text);
+  return finish(text);
 }
 
 /** @type {(pieces: Piece[]) => boolean} */
 const isBulky = (pieces) =>
   pieces.some((piece) => isItem(piece) && (BULKY_ROLES.has(piece.role) || isBulky(piece.pieces)));
+
+/**
+ * @param {Item} cell
+ * @param {Item[]} controls collects the items that need a line of their own
+ */
+function cellText(cell, controls) {
+  if (!cell.actionable) return flatten(cell.pieces, controls) + cell.states;
+  /** @type {Item[]} */
+  const inner = [];
+  const text = flatten(cell.pieces, inner);
+  // A cell and a control that fills it are one thing, and the line with the clearer role stands for both.
+  const same = inner.find(({ role, name }) => (text ? name === text : isControlRole(role)));
+  if (!same || same.role === "clickable") controls.push({ ...cell, name: cell.name || shorten(text, 80), pieces: [] });
+  for (const control of inner) if (control !== same || same.role !== "clickable") controls.push(control);
+  return text;
+}
+
+/**
+ * @param {Element} link
+ * @param {Element} heading
+ */
+function isPermalink(link, heading) {
+  const href = attribute(link, "href");
+  return href !== null && href.length > 1 && href === `#${heading.id}`;
+}
 
 class Printer {
   /** @type {Row[]} */
@@ -189,8 +230,12 @@ class Printer {
       return drop(at + 1, end);
     }
     if (item.actionable || item.name || item.states || row[2] || OPAQUE_ROLES.has(item.role)) return;
-    const onlyChild = item.role === "listitem" && !rows.slice(at + 2).some(([depth]) => depth === first[0]);
-    if (!first || onlyChild) drop(at, rows.length);
+    if (!first) return drop(at, rows.length);
+    if (item.role !== "listitem") return;
+    if (!rows.slice(at + 2).some(([depth]) => depth === first[0])) return drop(at, rows.length);
+    // The link that heads a nested list takes its item's place.
+    const [head, next] = item.pieces.filter(isItem);
+    if (head.role === "link" && next?.role === "listitem" && first[3] === refOf(head.element)) drop(at, at + 2);
   }
 
   /**
@@ -201,13 +246,14 @@ class Printer {
     /** @type {Item[]} */
     const controls = [];
     const name = flatten(item.pieces, controls) || item.name;
+    const others = controls.filter((control) => !isPermalink(control.element, item.element));
     if (name) this.line({ ...item, name, actionable: false }, depth, "");
     if (name && item.actionable) {
       const row = this.rows[this.rows.length - 1];
       [row[4], row[5]] = markOf(item);
       row[6] |= SHOWS_REF;
     }
-    this.controls(controls, name ? depth + 1 : depth);
+    this.controls(others, name ? depth + 1 : depth);
   }
 
   /**
@@ -220,9 +266,7 @@ class Printer {
     const cells = [];
     for (const piece of item.pieces) {
       const isCell = isItem(piece) && CELL_ROLES.has(piece.role);
-      if (isCell && piece.actionable) controls.push(piece);
-      const text = flatten(isCell ? piece.pieces : [piece], controls);
-      if (isCell && piece.actionable) Object.assign(piece, { name: piece.name || shorten(text, 80), pieces: [] });
+      const text = isCell ? cellText(piece, controls) : flatten([piece], controls);
       if (isCell || text) cells.push(text.replaceAll("|", "\\|"));
     }
     if (!controls.length && !cells.some(Boolean)) return;

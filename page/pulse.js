@@ -18,8 +18,8 @@ const pace = {
   announcers: [],
   /** @type {WeakMap<Node, number>} when a script last restyled an element */
   restyledAt: new WeakMap(),
-  /** @type {WeakSet<Node>} */
-  roots: new WeakSet(),
+  /** @type {Set<Document | ShadowRoot>} */
+  roots: new Set(),
 };
 
 const changeWatcher = new MutationObserver(noteChanges);
@@ -29,7 +29,7 @@ function noteChanges(records) {
   const now = performance.now();
   if (now - pace.askedAt > STOP_WATCHING_AFTER_MS) {
     changeWatcher.disconnect();
-    pace.roots = new WeakSet();
+    pace.roots.clear();
   }
   let changed = false;
   for (const { target, attributeName, addedNodes } of records) {
@@ -88,7 +88,7 @@ function isGliding() {
   return performance.now() - pace.scrolledAt < GLIDE_GAP_MS;
 }
 
-/** @param {Node} root */
+/** @param {Document | ShadowRoot} root */
 function watchRoot(root) {
   if (pace.roots.has(root)) return;
   pace.roots.add(root);
@@ -110,16 +110,22 @@ function isPassing(animation, properties) {
     .some((frame) => Object.keys(frame).some((key) => !key.endsWith("Color") && properties.test(key)));
 }
 
-/** Whether something with words in it is still coming into view, or leaving it. */
-function isRevealing() {
-  return document.getAnimations().some((animation) => {
-    const { target } = /** @type {KeyframeEffect} */ (animation.effect);
-    return (
-      isPassing(animation, /opacity|visibility|height|translate|transform/i) &&
-      target?.firstElementChild &&
-      !matches(target, CONTROL_SELECTOR)
-    );
-  });
+/** A document does not list the animations of its shadow roots. */
+function allAnimations() {
+  for (const root of pace.roots) if (!root.isConnected) pace.roots.delete(root);
+  return [...pace.roots].flatMap((root) => root.getAnimations());
+}
+
+/**
+ * Whether something with content is still coming into view, or leaving it. A ripple has none.
+ * @param {Animation} animation
+ */
+function isRevealing(animation) {
+  const { target } = /** @type {KeyframeEffect} */ (animation.effect);
+  if (!target || !isPassing(animation, /opacity|visibility|height|translate|transform/i)) return false;
+  if (matches(target, `${CONTROL_SELECTOR}, label`)) return false;
+  const { textContent } = bare(target);
+  return hasWords(textContent ?? "") || matches(target, `slot, :has(slot, ${CONTROL_SELECTOR})`) || !!rootOf(target);
 }
 
 /**
@@ -134,6 +140,7 @@ function pulse({ restart, disarm }) {
   noteChanges(changeWatcher.takeRecords());
   if (restart) unsettle();
   pace.announcers = pace.announcers.filter((element) => bare(element).checkVisibility() && announcesMore(element));
+  const animations = allAnimations();
   return {
     document: documentId,
     url: location.href,
@@ -145,8 +152,8 @@ function pulse({ restart, disarm }) {
     quietMs: performance.now() - pace.changedAt,
     painted: pace.painted,
     busy: pace.announcers.length > 0,
-    animating: document.getAnimations().some((animation) => isPassing(animation, MOVING_PROPERTY)),
-    revealing: isGliding() || isRevealing(),
+    animating: animations.some((animation) => isPassing(animation, MOVING_PROPERTY)),
+    revealing: isGliding() || animations.some(isRevealing),
     choosing: chooser !== null,
     tally,
   };

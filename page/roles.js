@@ -83,6 +83,7 @@ const INPUT_ROLES = new Map(
   }),
 );
 
+const SECTION_SELECTOR = "article, aside, main, nav, section, dialog, [role$=dialog], [role=main], [role=region]";
 const CONTROL_SELECTOR = `a[href],button,input,select,textarea,summary,iframe,${[
   ...PRESSABLE_ROLES,
   ...FIELD_ROLES,
@@ -118,7 +119,7 @@ function nativeRole(element, tag) {
     }
     case "header":
     case "footer":
-      if (matches(element, ":is(article, aside, main, nav, section, dialog) *")) return "";
+      if (matches(element, `:is(${SECTION_SELECTOR}) *`)) return "";
       return tag === "header" ? "banner" : "contentinfo";
     default:
       return TAG_ROLES.get(tag) ?? "";

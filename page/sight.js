@@ -126,9 +126,25 @@ function isDrawn(element) {
   return box.width > 1 && box.height > 1;
 }
 
+/**
+ * What may be drawn in a hidden control's place: its labels, and for a slider the thumb around it.
+ * @param {Element} control
+ * @returns {Element[]}
+ */
+function facesOf(control) {
+  const thumb = matches(control, "input[type=range]") && !isPlainlySized(control) ? flatParent(control) : null;
+  return thumb ? [...labelsOf(control), thumb] : labelsOf(control);
+}
+
 /** @param {Element} control */
-function visibleLabelOf(control) {
-  return labelsOf(control).find((label) => isDrawn(label) && label.checkVisibility({ opacityProperty: true }));
+function faceOf(control) {
+  return facesOf(control).find((face) => isDrawn(face) && isPlainlyDrawn(face));
+}
+
+/** @param {Element} control */
+function isPlainlySized(control) {
+  const style = getComputedStyle(control);
+  return isDrawn(control) && !isPutAway(control, style, true) && !isShrunkAway(control, style);
 }
 
 /** @type {WeakMap<CSSStyleSheet, {count: number, rules: HoverRule[]}>} */

@@ -3,7 +3,6 @@
 const UNDRAWN_TAGS = setOf("datalist defs desc head link meta noscript script style template title");
 const OPAQUE_ROLES = setOf("audio canvas iframe img meter progressbar video");
 const MOST_NODES = 500_000;
-const LONGEST_CLICKABLE_NAME = 160;
 
 /**
  * What an element inherits on the way down.
@@ -53,7 +52,7 @@ class Walk {
   visit(element, parent, index, out, outer) {
     const tag = tagOf(element);
     if (this.nodes > MOST_NODES || UNDRAWN_TAGS.has(tag)) return;
-    if (tag === "br") return void out.push(outer.preformatted ? "\\n" : { block: element });
+    if (tag === "br") return void out.push(outer.preformatted ? KEPT_BREAK : { block: element });
     const doubtful = isPlainlyDrawn(element) ? null : getComputedStyle(element);
     if (doubtful && (doubtful.display === "none" || this.isTransparent(element, doubtful))) {
       return this.visitUnseen(element, tag, out, outer);
@@ -61,7 +60,7 @@ class Walk {
     const glance = new Glance(element, tag, parent, index, ++this.visited);
     const scope = this.scopeOf(glance, outer);
     if (!scope) return this.visitUnseen(element, tag, out, outer);
-    const edge = glance.look & INLINE ? undefined : glance.look & SPACED ? " " : { block: element };
+    const edge = glance.look & INLINE ? undefined : glance.look & SPACED ? SOFT_SPACE : { block: element };
     if (edge !== undefined) out.push(edge);
     if (!scope.clip && (!doubtful || doubtful.visibility === "visible")) {
       this.visitSeen(glance, out, outer, scope);
@@ -133,7 +132,7 @@ class Walk {
    * @param {Scope} scope
    */
   visitUnseen(element, tag, out, scope) {
-    if ((tag === "input" || tag === "select") && isWorkedByLabel(element)) {
+    if ((tag === "input" || tag === "select") && isWorkedByFace(element)) {
       this.add(itemOf(element, tag), out, scope);
     } else if (this.hoverRules.length) {
       noteHoverHost(element, this.hoverRules);
@@ -164,9 +163,14 @@ class Walk {
     const controlsBefore = this.controls;
     this.visitChildren(glance, out, inner, !inner.mute);
 
+    if (!glance.quiet && attribute(element, "role") === "rowgroup") sortRows(out, start);
+
     // A listener on something that holds controls is most likely there for them.
     const alone = this.controls === controlsBefore;
-    const clickable = !delegates && (looksClickable || (listens && (alone || role === "row" || role === "listitem")));
+    const clickable =
+      !delegates &&
+      (looksClickable || (listens && (alone || role === "row" || role === "listitem"))) &&
+      (role !== "" || !isCasing(element, out.slice(start)));
     const scrolls = (look & BOXED || tag === "body") && tag !== "pre" && isScroller(element, glance.style);
     const hovers = hoverHosts.has(element);
     const actionable = clickable || scrolls || hovers;
@@ -268,7 +272,7 @@ class Walk {
       const text = /** @type {Text} */ (child).data;
       if (/\S/.test(text) && !(legible ??= glance.isLegible())) return;
       if (legible && (tag === "p" || tag === "div")) this.nodes++;
-      out.push(scope.preformatted ? text.replaceAll("\n", "\\n") : text);
+      out.push(scope.preformatted ? preserve(text) : text);
     });
   }
 
@@ -296,14 +300,12 @@ function isInert(element) {
 }
 
 /**
- * A hidden control whose label is what a person sees and clicks.
+ * A hidden control that a person works through something else.
  * @param {Element} control
  */
-function isWorkedByLabel(control) {
+function isWorkedByFace(control) {
   const clickedThrough = matches(control, "[type=checkbox], [type=radio], [type=file]");
-  return (
-    (clickedThrough || control.checkVisibility({ visibilityProperty: true })) && visibleLabelOf(control) !== undefined
-  );
+  return (clickedThrough || control.checkVisibility({ visibilityProperty: true })) && faceOf(control) !== undefined;
 }
 
 /**
@@ -311,35 +313,10 @@ function isWorkedByLabel(control) {
  * @param {HTMLLabelElement} label
  */
 function namesItsControl(label) {
-  const control = label.control;
-  if (!control || matches(control, "[aria-label], [aria-labelledby]")) return false;
-  return (label.textContent ?? "").length < LONGEST_LABEL && (control.checkVisibility() || isWorkedByLabel(control));
-}
-
-/**
- * @param {Glance} glance
- * @param {string} role
- * @param {boolean} actionable
- * @returns {Item | null} null for a wrapper, which vanishes
- */
-function containerOf({ element, tag, quiet }, role, actionable) {
-  const structural = role === "row" || role === "listitem" || CELL_ROLES.has(role);
-  if (structural && !actionable && quiet) {
-    return { element, role, name: "", states: "", value: "", pieces: [], actionable, inert: false, inline: false };
-  }
-  const item = itemOf(element, tag, role, quiet);
-  if (NAMEABLE_ROLES.has(role) && !item.name && !actionable) return null;
-  item.actionable = actionable || (item.name !== "" && !structural && role !== "heading");
-  return item;
-}
-
-/** @param {Item} item */
-function nameClickable(item) {
-  const simple = item.pieces.every((piece) => !isItem(piece) || (piece.role === "img" && !piece.actionable));
-  const text = simple ? flatten(item.pieces, []) : "";
-  if (!simple || text.length > LONGEST_CLICKABLE_NAME) return;
-  item.pieces = [];
-  if (item.name && text !== item.name) item.value = text;
-  item.name ||= text;
-  if (!item.name && isDrawn(item.element)) guess(item);
+  const pointer = label.id && `[aria-labelledby~="${CSS.escape(label.id)}"]`;
+  const around = label.parentElement;
+  const named = pointer && around && (matches(around, pointer) ? around : bare(around).querySelector(pointer));
+  const control = named || label.control;
+  if (!control || !(named ? roleOf(named) : !matches(control, "[aria-label], [aria-labelledby]"))) return false;
+  return (label.textContent ?? "").length < LONGEST_LABEL && (control.checkVisibility() || isWorkedByFace(control));
 }

@@ -51,7 +51,7 @@ def test_the_outline(agent, site):
         "    - text: One",
         "    - text: Two",
         "    - text: Three",
-        "  - text: a\\n b",
+        "  - text: a\\n  b",
     ]
 
 

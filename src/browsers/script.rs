@@ -25,6 +25,7 @@ pub fn page_script() -> &'static str {
         "sight",
         "glance",
         "hints",
+        "containers",
         "walk",
         "print",
         "pulse",

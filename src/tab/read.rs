@@ -14,7 +14,7 @@ use crate::browsers::ConsoleLevel;
 use crate::error::{Code, Error, Result};
 use crate::outline::{Line, PageText, Traits, parents, subtree_end};
 use crate::reply::{Reply, spell};
-use crate::util::count;
+use crate::util::{count, folded};
 
 const MOST_LINES_BELOW_A_MATCH: usize = 6;
 /// Style sheets and frames can change what is shown without a change to the top document.
@@ -112,8 +112,7 @@ impl Visit<'_> {
 
     pub async fn wait_for(&self, awaited: Awaited<'_>) -> Result<Reply> {
         let began = Instant::now();
-        let squeezed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-        let (wanted, unwanted) = (awaited.text.map(squeezed), awaited.text_gone.map(squeezed));
+        let (wanted, unwanted) = (awaited.text.map(folded), awaited.text_gone.map(folded));
         let watch = self.watch(&[self.top().await?]);
         if wanted.is_none() && unwanted.is_none() {
             sleep(awaited.limit).await;
@@ -125,7 +124,7 @@ impl Visit<'_> {
                 Err(error) if error.code == Code::PageChanged && began.elapsed() < awaited.limit => continue,
                 outcome => outcome?,
             };
-            let words = squeezed(&look.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join(" "));
+            let words = folded(&look.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join(" "));
             if wanted.as_ref().is_none_or(|text| words.contains(text))
                 && unwanted.as_ref().is_none_or(|text| !words.contains(text))
             {

@@ -13,6 +13,7 @@ use crate::error::{Result, fail};
 use crate::guard::Access;
 use crate::reply::Reply;
 use crate::tab::{Awaited, Framing, Target, View};
+use crate::util::folded;
 
 const DEFAULT_ROWS: usize = 50;
 const DEFAULT_WAIT_SECONDS: f64 = 10.0;
@@ -99,8 +100,8 @@ impl Tool for Find {
             self.regex.as_deref().filter(|regex| !regex.is_empty()),
         ) {
             (Some(text), None) => {
-                let wanted = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-                call.tab().await?.find(&|line| line.to_lowercase().contains(&wanted), most).await
+                let wanted = folded(text);
+                call.tab().await?.find(&|line| folded(line).contains(&wanted), most).await
             }
             (None, Some(regex)) => {
                 let slashed = regex.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
