@@ -48,7 +48,8 @@ function reaches(hit, element) {
   const chain = lineage(hit);
   const at = chain.findIndex((link) => link === element || faces.includes(link));
   // A click that enters a frame is that frame's, and has to be judged as such.
-  if (at < 0 || matches(chain[0], FRAME_SELECTOR)) return false;
+  if (!hit || matches(hit, FRAME_SELECTOR)) return false;
+  if (at < 0) return isDrawnValue(hit, element);
   const own = chain[at];
   /** @type {(inner: Element) => boolean} */
   const isAnotherControl = (inner) => {
@@ -67,15 +68,30 @@ function reaches(hit, element) {
  * @param {Element} field
  */
 function isDecoration(hit, field) {
-  if (
-    !hit ||
-    !lineage(field)
-      .slice(1, 4)
-      .some((wrapper) => isWithin(hit, wrapper))
-  )
-    return false;
-  return boxOf(hit).height <= Math.max(2 * boxOf(field).height, 64) && getComputedStyle(hit).position !== "fixed";
+  return !!hit && !!wrapperOf(hit, field) && isFieldSized(hit, field) && getComputedStyle(hit).position !== "fixed";
 }
+
+/**
+ * A combobox made by hand takes the clicks on the value that is drawn over its input.
+ * @param {Element | null} hit
+ * @param {Element} field
+ */
+function isDrawnValue(hit, field) {
+  const wrapper = hit && roleOf(field) === "combobox" && wrapperOf(hit, field);
+  if (!wrapper || !isFieldSized(wrapper, field) || !isDecoration(hit, field)) return false;
+  const chain = lineage(hit);
+  return !chain
+    .slice(0, chain.indexOf(wrapper))
+    .some((link) => matches(link, `${CONTROL_SELECTOR}, ${FRAME_SELECTOR}`));
+}
+
+/** @type {(hit: Element, field: Element) => Element | undefined} */
+const wrapperOf = (hit, field) =>
+  lineage(field)
+    .slice(1, 4)
+    .find((wrapper) => isWithin(hit, wrapper));
+/** @type {(element: Element, field: Element) => boolean} */
+const isFieldSized = (element, field) => boxOf(element).height <= Math.max(2 * boxOf(field).height, 64);
 
 /**
  * @param {Element} element

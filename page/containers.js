@@ -20,19 +20,26 @@ function containerOf({ element, tag, quiet }, role, actionable) {
 }
 
 /**
- * Whether an element that answers the pointer offers nothing of its own: it has no size, as a focus
- * trap, or is only the casing of the controls in it.
+ * Whether an element that answers the pointer offers nothing of its own: it is a focus trap without
+ * a size, the edge of a column, or only the casing of the controls in it.
  * @param {Element} element
  * @param {Piece[]} pieces what it holds
  */
 function isCasing(element, pieces) {
-  if (pieces.some((piece) => (typeof piece === "string" ? /\S/.test(piece) : isItem(piece) && !piece.actionable))) {
-    return false;
+  const items = pieces.filter(isItem);
+  if (pieces.some((piece) => typeof piece === "string" && /\S/.test(piece))) return false;
+  if (items.some(({ actionable, role }) => !actionable && role !== "img")) return false;
+  if (!items.length) {
+    const holdsHidden = bare(element).querySelector("a[href], button") !== null;
+    return holdsHidden || !isDrawn(element) || /^(col|row)-resize|^ew-resize/.test(getComputedStyle(element).cursor);
   }
-  const boxes = pieces.filter(isItem).map((control) => boxOf(surfaceOf(control.element)));
-  if (!boxes.length) return !isDrawn(element) || bare(element).querySelector("a[href], button") !== null;
-  const { width, height } = boxOf(element);
-  return boxes.reduce((area, box) => area + box.width * box.height, 0) >= 0.5 * width * height;
+  const boxes = items.flatMap((item) => (item.actionable ? boxOf(surfaceOf(item.element)) : []));
+  const { left, top, width, height } = boxOf(element);
+  const [x, y] = [left + width / 2, top + height / 2];
+  return (
+    boxes.some((box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom) ||
+    boxes.reduce((area, box) => area + box.width * box.height, 0) > 0.5 * width * height
+  );
 }
 
 /** @param {Item} item */

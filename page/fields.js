@@ -24,7 +24,11 @@ function fieldOf(element) {
   const inner = (rootOf(element) ?? element).querySelectorAll(
     "input:not([type=hidden]), textarea, select, [contenteditable]",
   );
-  return inner.length === 1 ? inner[0] : element;
+  if (inner.length === 1) return inner[0];
+  // Code editors draw their text, and take the keys through a field that is hidden at the caret.
+  const focused = focusedElement();
+  const isProxy = focused instanceof HTMLTextAreaElement && !roleOf(element) && overlaps(focused, element);
+  return isProxy && !reaches(elementAt(boxOf(focused).x + 2, boxOf(focused).y + 2), focused) ? focused : element;
 }
 
 /**
@@ -209,7 +213,7 @@ function choose({ target, values, verify }) {
   const options = [...list.options];
   const chosen = values.map((value) => {
     const option =
-      options.find(({ label }) => squeeze(label) === squeeze(value)) ??
+      options.find(({ label }) => [squeeze(label), unbarred(squeeze(label))].includes(squeeze(value))) ??
       options.find((candidate) => candidate.value === value) ??
       options.find(({ label }) => squeeze(label).toLowerCase() === squeeze(value).toLowerCase());
     if (!option && !verify) throw new Refusal("no_option", optionsOf(list, 200));

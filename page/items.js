@@ -122,12 +122,20 @@ function shownValue(text) {
 }
 
 /**
+ * Bars part the cells of a row and the options of a list.
+ * @type {(text: string) => string}
+ */
+const unbarred = (text) => text.replaceAll("|", "\\|");
+
+/**
  * @param {HTMLSelectElement} list
  * @param {number} most
  */
 function optionsOf(list, most) {
   const offered = [...list.options].filter((option) => !option.hidden);
-  const labels = offered.slice(0, most).map((option) => squeeze(option.label) + (option.disabled ? " (disabled)" : ""));
+  const labels = offered
+    .slice(0, most)
+    .map((option) => unbarred(squeeze(option.label)) + (option.disabled ? " (disabled)" : ""));
   if (offered.length > most) labels.push(`… ${offered.length - most} more`);
   return labels.join(" | ");
 }

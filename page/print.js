@@ -267,7 +267,7 @@ class Printer {
     for (const piece of item.pieces) {
       const isCell = isItem(piece) && CELL_ROLES.has(piece.role);
       const text = isCell ? cellText(piece, controls) : flatten([piece], controls);
-      if (isCell || text) cells.push(text.replaceAll("|", "\\|"));
+      if (isCell || text) cells.push(unbarred(text));
     }
     if (!controls.length && !cells.some(Boolean)) return;
     this.line(item, depth, cells.join(" | ").trim());

@@ -124,8 +124,13 @@ function isRevealing(animation) {
   const { target } = /** @type {KeyframeEffect} */ (animation.effect);
   if (!target || !isPassing(animation, /opacity|visibility|height|translate|transform/i)) return false;
   if (matches(target, `${CONTROL_SELECTOR}, label`)) return false;
-  const { textContent } = bare(target);
-  return hasWords(textContent ?? "") || matches(target, `slot, :has(slot, ${CONTROL_SELECTOR})`) || !!rootOf(target);
+  return (
+    hasWords(bare(target).textContent ?? "") ||
+    matches(target, `slot, :has(slot, ${CONTROL_SELECTOR})`) ||
+    rootOf(target) !== null ||
+    // A dialog may wait for its backdrop.
+    getComputedStyle(target).position === "fixed"
+  );
 }
 
 /**

@@ -170,7 +170,7 @@ class Walk {
     const clickable =
       !delegates &&
       (looksClickable || (listens && (alone || role === "row" || role === "listitem"))) &&
-      (role !== "" || !isCasing(element, out.slice(start)));
+      !((role === "" || role === "listitem") && isCasing(element, out.slice(start)));
     const scrolls = (look & BOXED || tag === "body") && tag !== "pre" && isScroller(element, glance.style);
     const hovers = hoverHosts.has(element);
     const actionable = clickable || scrolls || hovers;

@@ -78,18 +78,24 @@ pub fn changes(old: &[Line], new: &[Line]) -> Vec<Line> {
 fn with_context(lines: &[Line], changed: &[bool], has_moved: impl Fn(usize) -> bool) -> Vec<Line> {
     let parents = parents(lines);
     let mut wanted = changed.to_vec();
+    let mut namesakes: HashMap<&str, usize> = HashMap::new();
+    lines.iter().for_each(|line| *namesakes.entry(name_of(line)).or_default() += 1);
     for at in (0..lines.len()).filter(|&at| changed[at]) {
         let row = parents[at].filter(|&parent| is_row(&lines[parent]));
         let before = at.saturating_sub(NEAREST_LABEL)..at;
-        let label = || {
-            before.clone().rfind(|&above| lines[above].shown_ref().is_none()).filter(|_| lines[at].mark.context != 0)
-        };
+        let is_one_of_many = lines[at].mark.context != 0 && namesakes[name_of(&lines[at])] > 1;
+        let label = || before.clone().rfind(|&above| lines[above].shown_ref().is_none()).filter(|_| is_one_of_many);
         let place = if has_moved(at) { [parents[at], at.checked_sub(1), Some(at + 1)] } else { [None; 3] };
         for context in place.into_iter().chain([row.or_else(label)]).flatten().filter(|&it| it < lines.len()) {
             wanted[context] = true;
         }
     }
     keep(lines, &wanted)
+}
+
+/// Role and name, without the states.
+fn name_of(line: &Line) -> &str {
+    line.head.rsplit_once('"').or(line.head.split_once(' ')).map_or(&line.head, |(name, _)| name)
 }
 
 fn has_words(line: &Line) -> bool {

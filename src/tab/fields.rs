@@ -130,7 +130,7 @@ impl Visit<'_> {
         watch: &mut Watch,
     ) -> Result<Verdict> {
         let frame = located.frame();
-        self.aim(located, Purpose::Keys).await?;
+        let point = self.aim(located, Purpose::Keys).await?.point(hands);
         let readied: Readied = self.call(frame, "beginTyping", json!({"target": located.spec(), "text": text})).await?;
         self.setting.ticket.note_underway();
         // The browser learns a moment later that the focus is in another process.
@@ -146,7 +146,10 @@ impl Visit<'_> {
             }
             // Some pages filter on `keyup` alone.
             Some(last) => {
-                self.send(hands, frame, &[Input::Text { text: text.to_owned() }, Chord::typing(last).release()]).await?
+                // A picker that opens under a pointer left elsewhere would put a preview in the field.
+                let inputs =
+                    [Input::hover(point), Input::Text { text: text.to_owned() }, Chord::typing(last).release()];
+                self.send(hands, frame, &inputs).await?
             }
         }
         if readied.suggests && !typing.submit {
