@@ -109,7 +109,11 @@ async function giveFocusBack(popupId, openerId) {
   const before = recentlyInFront.get(opener.windowId)?.find((id) => id !== popupId);
   if (before === undefined || before === openerId) return;
   // A window of its own would take the focus again with every click, so the popup becomes a tab.
-  if (popup.windowId !== opener.windowId) await chrome.tabs.move(popupId, { windowId: opener.windowId, index: -1 });
+  if (popup.windowId !== opener.windowId) {
+    await chrome.tabs.move(popupId, { windowId: opener.windowId, index: -1 });
+    // A tab that has changed windows draws nothing, and takes no clicks, until it has been shown there.
+    await chrome.tabs.update(popupId, { active: true });
+  }
   if ((await chrome.tabs.get(popupId)).active) await chrome.tabs.update(before, { active: true });
 }
 

@@ -69,8 +69,10 @@ def test_a_ref_means_what_was_last_shown(agent, site):
         agent.ok("click", target=page.ref("Count"))
     agent.ok("evaluate", function="() => { who.textContent = 'Invoice 1002' }")
     agent.ok("find", text="Count")
-    assert "Invoice 1002" in agent.fails("stale_ref", "click", target=page.ref("Delete"))
-    agent.ok("click", target=page.ref("Delete"))
+    fresh = agent.fails("stale_ref", "click", target=page.ref("Delete"))
+    assert "Invoice 1002" in fresh
+    agent.fails("stale_ref", "click", target=page.ref("Delete"))
+    agent.ok("click", target=fresh.ref("Delete"))
     site.expect("Invoice 1002")
 
 

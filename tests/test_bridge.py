@@ -63,7 +63,8 @@ def test_a_wrong_origin_or_host_is_turned_away(machine):
     for origin, host in [*strangers, (pairing.origin, "rebound.test")]:
         with pytest.raises(InvalidStatus, match="403"):
             pairing.dial(origin, host)
-    pairing.dial(pairing.origin).close()
+    with pairing.dial(pairing.origin) as admitted:
+        assert admitted.response.status_code == 101
 
 
 def test_only_a_fresh_proof_of_the_key_is_given_commands(machine):
