@@ -28,6 +28,13 @@ export function inject(target) {
 
 /** @param {Frame & {message: string}} params */
 export async function call({ message, ...frame }) {
+  try {
+    const answer = await chrome.tabs.sendMessage(frame.tabId, message, { frameId: frame.frameId });
+    return { answer };
+  } catch (error) {
+    // Only a message that reached nobody may be sent again.
+    if (!String(error).includes("Receiving end does not exist")) throw error;
+  }
   // Until the script is there, an element with that id answers to its name.
   const func = (/** @type {string} */ text) =>
     Object.hasOwn(globalThis, "__valetkey") ? __valetkey?.call(text) : null;

@@ -27,6 +27,7 @@ Counting rules:
   - "chars" is text content plus such files; "wire" is the whole JSON-RPC reply plus such files.
   - "words kept" is the share of the page's distinct paragraph and cell words in the snapshot,
     so that a truncated or text-free snapshot shows. Collapsed text can keep it below 100.
+  - "bare walk" is a floor for a snapshot: the drawn text, without roles, names or refs.
   - Slow servers take fewer samples of a large page; "n>=" gives the smallest count in the row.
 
 The exit status is 1 if valetkey fails a check; a peer's failure is only listed.

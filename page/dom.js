@@ -26,6 +26,10 @@ const tagOf = unshadowed(Element.prototype, "localName");
 const openRootOf = unshadowed(Element.prototype, "shadowRoot");
 /** @type {(element: Element) => Element | null} */
 const nextElementOf = unshadowed(Element.prototype, "nextElementSibling");
+/** @type {(element: Element) => Element | null} */
+const firstElementOf = unshadowed(Element.prototype, "firstElementChild");
+/** @type {(element: Element) => string} */
+const textOf = unshadowed(Node.prototype, "textContent");
 
 const { getAttribute, getAttributeNames, matches: matchesSelector, checkVisibility } = Element.prototype;
 /** @type {(element: Element, name: string) => string | null} */
@@ -92,17 +96,29 @@ function rootOf(element, tag = tagOf(element)) {
  * @param {Element} element
  * @param {string} tag
  * @param {ShadowRoot | null} root the element's own
- * @param {(child: Node) => void} each
+ * @param {(child: Element | string) => void} each gets elements and text
  */
 function forEachChild(element, tag, root, each) {
   if (tag === "slot" && element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
-    if (assigned.length) return assigned.forEach((node) => each(node));
+    if (assigned.length) return assigned.forEach((node) => offer(node, each));
   }
   const closedDetails = tag === "details" && attribute(element, "open") === null;
-  for (let child = firstChildOf(root ?? element); child; child = nextSiblingOf(child)) {
-    if (!closedDetails || (isElement(child) && tagOf(child) === "summary")) each(child);
+  // Touching a node makes an object for it, which a leaf's text is spared.
+  if (!root && !closedDetails && !firstElementOf(element)) {
+    const text = textOf(element);
+    return void (text && each(text));
   }
+  for (let child = firstChildOf(root ?? element); child; child = nextSiblingOf(child)) {
+    if (!closedDetails || (isElement(child) && tagOf(child) === "summary")) offer(child, each);
+  }
+}
+
+/** @type {(node: Node, each: (child: Element | string) => void) => void} */
+function offer(node, each) {
+  const type = nodeTypeOf(node);
+  if (type === Node.ELEMENT_NODE) each(/** @type {Element} */ (node));
+  else if (type === Node.TEXT_NODE) each(/** @type {Text} */ (node).data);
 }
 
 /**

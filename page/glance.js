@@ -15,9 +15,12 @@ const INLINE = 1;
 /** In a line, but a box of its own. */
 const SPACED = 2;
 const POINTER = 4;
-/** Placed, clipping or distorted, so that its box has to be measured. */
-const BOXED = 8;
-const SKIPS_CONTENT = 16;
+const SKIPS_CONTENT = 8;
+// With any of these, its box has to be measured.
+const PLACED = 16;
+const CLIPS = 32;
+const MAY_SCROLL = 64;
+const SHRUNK = 128;
 
 /** One question's answers so far. Once two have differed, it is always asked again. */
 class Precedent {
@@ -101,7 +104,9 @@ class Glance {
     if (display.startsWith("inline") || display === "table-cell") look |= SPACED;
     if (tag === "html" || tag === "body") return look;
     if (tag === "div" && style.contentVisibility === "hidden") look |= SKIPS_CONTENT;
-    const boxed = isOutOfFlow(style) || style.overflow !== "visible" || (this.hasAttributes && isShrunk(style));
-    return boxed ? look | BOXED : look;
+    if (isOutOfFlow(style)) look |= PLACED;
+    const { overflow } = style;
+    if (overflow !== "visible") look |= /auto|scroll/.test(overflow) ? CLIPS | MAY_SCROLL : CLIPS;
+    return this.hasAttributes && isShrunk(style) ? look | SHRUNK : look;
   }
 }

@@ -7,12 +7,14 @@ const askedHosts = new WeakMap();
 /** Above this many possible hosts, only the likely ones are asked about. */
 const FEW_HOSTS = 1500;
 
-/** @param {Node} node an element that listens to the pointer, or a closed shadow root */
-function learn(node) {
-  if (bare(node).ownerDocument !== document) return;
-  if (!(node instanceof ShadowRoot)) pointerListeners.add(node);
-  for (let root = bare(node).getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
-    closedRoots.set(root.host, root);
+/** @param {Node[]} nodes elements that listen to the pointer, and closed shadow roots */
+function learn(...nodes) {
+  for (const node of nodes) {
+    if (!(node instanceof Node) || bare(node).ownerDocument !== document) continue;
+    if (!(node instanceof ShadowRoot)) pointerListeners.add(node);
+    for (let root = bare(node).getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
+      closedRoots.set(root.host, root);
+    }
   }
 }
 

@@ -23,8 +23,8 @@ function wordsWithin(element, named, hiddenToo = false, ownToo = true) {
   let words = "";
   const tag = tagOf(element);
   forEachChild(element, tag, rootOf(element, tag), (child) => {
-    if (nodeTypeOf(child) === Node.TEXT_NODE) words += ownToo ? /** @type {Text} */ (child).data : "";
-    else if (isElement(child) && child !== named) words += wordsOf(child, named, hiddenToo);
+    if (typeof child === "string") words += ownToo ? child : "";
+    else if (child !== named) words += wordsOf(child, named, hiddenToo);
   });
   return words;
 }
@@ -45,7 +45,8 @@ function wordsOf(element, named, hiddenToo) {
   if (["group", "menu"].includes(attribute(element, "role") ?? "")) return "";
   const style = getComputedStyle(element);
   const display = style.display;
-  if (!hiddenToo && (display === "none" || style.visibility !== "visible" || style.opacity === "0")) return "";
+  const isDoubtful = !hiddenToo && !isPlainlyDrawn(element);
+  if (isDoubtful && (display === "none" || style.visibility !== "visible" || style.opacity === "0")) return "";
   const label = tag === "input" ? null : attribute(element, "aria-label") || attribute(element, "alt");
   if (label) return ` ${label} `;
   const words = wordsWithin(element, named, hiddenToo, hiddenToo || style.fontSize !== "0px");

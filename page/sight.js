@@ -114,8 +114,8 @@ function isScroller(element, style) {
   if (element === document.scrollingElement) return false;
   if (element === document.body && getComputedStyle(document.documentElement).overflow === "visible") return false;
   return (
-    (/auto|scroll/.test(style.overflowY) && bare(element).scrollHeight > bare(element).clientHeight + 1) ||
-    (/auto|scroll/.test(style.overflowX) && bare(element).scrollWidth > bare(element).clientWidth + 1)
+    (bare(element).scrollHeight > bare(element).clientHeight + 1 && /auto|scroll/.test(style.overflowY)) ||
+    (bare(element).scrollWidth > bare(element).clientWidth + 1 && /auto|scroll/.test(style.overflowX))
   );
 }
 

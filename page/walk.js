@@ -100,19 +100,17 @@ class Walk {
     let { inert, inScroller, clip } = outer;
     if (element === this.modal) inert = false;
     else if (!glance.quiet && attribute(element, "inert") !== null) inert = true;
-    if (look & BOXED) {
-      const { style } = glance;
-      if (isOutOfFlow(style)) {
-        if (isPutAway(element, style, inScroller)) return null;
-        if (style.position === "fixed" || clip === "static") clip = "";
-      }
-      if (glance.hasAttributes && isShrunkAway(element, style)) return null;
-      if (style.overflow !== "visible") {
-        inScroller = true;
-        const { width, height } = boxOf(element);
-        const shut = (width <= 1 && style.overflowX !== "visible") || (height <= 1 && style.overflowY !== "visible");
-        if (shut) clip = style.position === "static" ? "static" : "positioned";
-      }
+    if (look & PLACED) {
+      if (isPutAway(element, glance.style, inScroller)) return null;
+      if (clip && (clip === "static" || glance.style.position === "fixed")) clip = "";
+    }
+    if (look & SHRUNK && isShrunkAway(element, glance.style)) return null;
+    if (look & CLIPS) {
+      inScroller = true;
+      const { width, height } = boxOf(element);
+      const shut =
+        (width <= 1 && glance.style.overflowX !== "visible") || (height <= 1 && glance.style.overflowY !== "visible");
+      if (shut) clip = glance.style.position === "static" ? "static" : "positioned";
     }
     const pointer = (look & POINTER) !== 0;
     const preformatted = outer.preformatted || tag === "pre";
@@ -171,7 +169,7 @@ class Walk {
       !delegates &&
       (looksClickable || (listens && (alone || role === "row" || role === "listitem"))) &&
       !((role === "" || role === "listitem") && isCasing(element, out.slice(start)));
-    const scrolls = (look & BOXED || tag === "body") && tag !== "pre" && isScroller(element, glance.style);
+    const scrolls = (look & MAY_SCROLL || tag === "body") && tag !== "pre" && isScroller(element, glance.style);
     const hovers = hoverHosts.has(element);
     const actionable = clickable || scrolls || hovers;
     // Within a control's name, only other controls are worth a line.
@@ -266,13 +264,10 @@ class Walk {
     let legible;
     let index = 0;
     forEachChild(element, tag, root, (child) => {
-      const type = nodeTypeOf(child);
-      if (type === Node.ELEMENT_NODE) return this.visit(/** @type {Element} */ (child), glance, index++, out, scope);
-      if (type !== Node.TEXT_NODE || !withText) return;
-      const text = /** @type {Text} */ (child).data;
-      if (/\S/.test(text) && !(legible ??= glance.isLegible())) return;
+      if (typeof child !== "string") return this.visit(child, glance, index++, out, scope);
+      if (!withText || (!legible && /\S/.test(child) && !(legible ??= glance.isLegible()))) return;
       if (legible && (tag === "p" || tag === "div")) this.nodes++;
-      out.push(scope.preformatted ? preserve(text) : text);
+      out.push(scope.preformatted ? preserve(child) : child);
     });
   }
 

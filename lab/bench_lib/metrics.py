@@ -21,6 +21,21 @@ DEFAULT_METRICS = ("start", "cold", "tools", "warm", "task", "pages", "tables", 
 METRICS = (*DEFAULT_METRICS, "scaling")
 SCALING_ROWS = (1_000, 10_000, 100_000)
 LOAD_TIMEOUT = 120.0
+# The least that any outline needs: whether each element is drawn, whether it is a block, and the text.
+BARE_WALK = """() => {
+  let text = "";
+  const walk = (parent) => {
+    for (let node = parent.firstChild; node; node = node.nextSibling) {
+      if (node.nodeType === Node.TEXT_NODE) text += node.data;
+      else if (node.checkVisibility?.({ opacityProperty: true, visibilityProperty: true })) {
+        if (getComputedStyle(node).display !== "inline") text += " ";
+        walk(node);
+      }
+    }
+  };
+  walk(document.body);
+  return text;
+}"""
 PAGE_BUDGET = 5.0  # A server that has spent this long on a large page takes no more samples.
 
 
@@ -167,6 +182,10 @@ class Bench(Recorder):
             self.add(server, f"{label}: navigate+state, ms", in_hand)
             if server.has_lean_view and elapsed < 2 * PAGE_BUDGET * 1000:
                 snapshot(server, f"{label}: lean snapshot", lean=True)
+            if isinstance(server, Valetkey):
+                timer = Timer()
+                server.call("browser_evaluate", function=BARE_WALK, maxChars=10_000_000)
+                self.add(server, f"{label}: bare walk, ms", timer.ms())
             self.open_app(server)  # An idle large page must not slow the next server down.
 
         self.rounds(label, self.base_servers, sample, budget=PAGE_BUDGET)

@@ -118,7 +118,10 @@ impl Browser for Direct {
         let activity = watch::Sender::new(Activity::at(text_of(&info.await.map_err(closed)?["targetInfo"]["url"])));
         // A tab's main frame has the tab's own id.
         let ids = (text_of(&attached["sessionId"]).to_owned(), tab.0.clone());
-        let page = Target::start(self.connection.clone(), ids, owner, ScriptHost::Debugger, activity).await;
+        // Only a headless browser's one tab is sure to be showing.
+        let is_alone = self.process.as_ref().is_some_and(|process| process.headless) && lock(&self.pages).is_empty();
+        lock(&self.pages).values().for_each(|other| other.keep_drawing());
+        let page = Target::start(self.connection.clone(), ids, owner, ScriptHost::Debugger, activity, !is_alone).await;
         lock(&self.pages).insert(tab.clone(), page.clone());
         Ok(page)
     }

@@ -48,12 +48,28 @@ const FLAGS: &[&str] = &[
     "--disable-sync",
     "--metrics-recording-only",
     "--no-pings",
-    "--disable-features=AutofillServerCommunication,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate,PaintHolding",
     // A tab that nobody looks at still has work to do.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
     "--disable-hang-monitor",
+];
+/// Only the last `--disable-features` counts, so these go in one.
+const FEATURES_OFF: &[&str] = &[
+    // These make requests.
+    "AutofillServerCommunication",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "Translate",
+    // This drops input while a page is new.
+    "PaintHolding",
+    // These give each document a new frame and compositor, which slows every navigation.
+    "BackForwardCache",
+    "RenderDocument",
+    // These keep a renderer busy for the address bar.
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxPopup",
 ];
 /// A throwaway profile has no business with the user's keychain.
 const THROWAWAY_FLAGS: &[&str] = &["--password-store=basic", "--use-mock-keychain", "--disable-extensions"];
@@ -80,6 +96,7 @@ pub fn launch(options: &Options) -> Result<(Arc<Connection>, Process)> {
         let ((its_input, our_output), (our_input, its_output)) = (io::pipe()?, io::pipe()?);
         let mut command = Command::new(&executable);
         command.args(FLAGS).arg(format!("--user-data-dir={}", profile.display()));
+        command.arg(format!("--disable-features={}", FEATURES_OFF.join(",")));
         command.args(options.profile.as_ref().map_or(THROWAWAY_FLAGS, |_| &[]));
         command.args(headless.then_some("--headless")).args(os::is_root().then_some("--no-sandbox"));
         command

@@ -179,7 +179,7 @@ impl Visit<'_> {
                 }
             }
             timeout(
-                (fed.elapsed() / 8).clamp(ms(2), ms(50)).max(watch.document_since.elapsed().min(ms(2000)) / 40),
+                (fed.elapsed() / 8).clamp(ms(1), ms(50)).max(watch.document_since.elapsed().min(ms(2000)) / 40),
                 activity.changed(),
             )
             .await

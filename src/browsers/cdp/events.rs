@@ -126,7 +126,7 @@ impl Target {
             _ = activity.requests.insert(key.clone(), Request { began: Instant::now(), answered: None })
         });
         tokio::spawn(async move {
-            self.hand_over(&world, node, "awaitFiles").await.ok();
+            self.hand_over(&world, &[node], "awaitFiles").await.ok();
             self.activity.send_modify(|activity| {
                 activity.requests.remove(&key);
                 activity.last_request_ended = Some(Instant::now());
@@ -193,6 +193,10 @@ impl Target {
                     .into_iter()
                     .find(|kind| params["type"] == *kind)
                     .unwrap_or("alert");
+                // A popup's first document can arrive unheard, and then stops at its dialog.
+                if is_main {
+                    activity.url.clone_from(&url);
+                }
                 activity.dialog = Some(Dialog { kind, url, message, default_text });
             }
             "Page.javascriptDialogClosed" => activity.dialog = None,

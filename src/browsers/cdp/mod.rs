@@ -45,6 +45,7 @@ struct State {
     drag: Option<Value>,
     /// The history entry of a page that had to be broken free from.
     stuck_entry: Value,
+    is_recorded: bool,
 }
 
 pub struct Target {
@@ -64,25 +65,34 @@ impl Target {
         owner: Owner,
         host: ScriptHost,
         activity: watch::Sender<Activity>,
+        may_be_hidden: bool,
     ) -> Arc<Self> {
         let target = Arc::new(Self { connection, session, main_frame, owner, host, activity, state: Mutex::default() });
         target.prepare(&target.session);
         // Chromium can crash a page that is sent on its way while these are in flight.
         let mut activity = target.activity.subscribe();
         tokio::select! {
-            _ = tokio::spawn(target.clone().keep_awake()) => {}
+            _ = tokio::spawn(target.clone().keep_awake(may_be_hidden)) => {}
             _ = activity.wait_for(|now| now.dialog.is_some()) => {}
             () = tokio::time::sleep(TIME_TO_GET_READY) => {}
         }
         target
     }
 
-    /// A tab in the background loses input and draws no frames, unless it believes that it has the
-    /// focus and something records it.
-    async fn keep_awake(self: Arc<Self>) -> Result<Value> {
+    /// A tab in the background loses input, unless it believes that it has the focus.
+    async fn keep_awake(self: Arc<Self>, may_be_hidden: bool) -> Result<Value> {
         self.send("Runtime.enable", json!({})).await?;
-        self.post("Page.startScreencast", json!({"format": "jpeg", "quality": 1, "maxWidth": 16, "maxHeight": 16}));
+        if may_be_hidden {
+            self.keep_drawing();
+        }
         self.send("Emulation.setFocusEmulationEnabled", json!({"enabled": true})).await
+    }
+
+    /// A hidden tab draws no frames unless something records it, which slows one that is showing.
+    pub fn keep_drawing(&self) {
+        if !std::mem::replace(&mut lock(&self.state).is_recorded, true) {
+            self.post("Page.startScreencast", json!({"format": "jpeg", "quality": 1, "maxWidth": 16, "maxHeight": 16}));
+        }
     }
 
     /// Nothing here is awaited: a frozen page would never answer, and commands keep their order.

@@ -1,6 +1,6 @@
 //! Finding what no script can see: who listens to the pointer, and closed shadow roots.
 
-use futures_util::future::{join, join_all};
+use futures_util::future::join;
 use serde_json::{Value, json};
 
 use super::worlds::{HANDLES, World};
@@ -11,8 +11,8 @@ use crate::util::lock;
 
 const POINTER_EVENTS: [&str; 6] = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"];
 const HOVER_EVENTS: [&str; 3] = ["mouseenter", "mouseover", "pointerenter"];
-/// Each costs two commands. The rest are learnt by later looks.
-const MOST_NEW_LISTENERS: usize = 400;
+/// Each costs a command. The rest are learnt by later looks.
+const MOST_NEW_LISTENERS: usize = 2000;
 const DEEPEST_CLOSED_NESTING: usize = 6;
 
 impl Target {
@@ -39,9 +39,7 @@ impl Target {
             .filter_map(|listener| listener["backendNodeId"].as_i64());
         let fresh: Vec<i64> =
             nodes.filter(|node| lock(&world.known_listeners).insert(*node)).take(MOST_NEW_LISTENERS).collect();
-        // A node of another frame, or one that has gone meanwhile, is no loss.
-        join_all(fresh.into_iter().map(|node| self.hand_over(world, node, "learn"))).await;
-        Ok(())
+        self.hand_over(world, &fresh, "learn").await
     }
 
     async fn reveal_closed_roots(&self, world: &World) -> Result<()> {
@@ -59,7 +57,7 @@ impl Target {
             if roots.is_empty() {
                 break;
             }
-            join_all(roots.into_iter().map(|root| self.hand_over(world, root, "learn"))).await;
+            self.hand_over(world, &roots, "learn").await?;
         }
         Ok(())
     }

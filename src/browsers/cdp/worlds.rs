@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use futures_util::future::select_ok;
+use futures_util::future::{join_all, select_ok};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
@@ -129,12 +129,17 @@ impl Target {
         Ok(FrameKey(Some(id.to_owned())))
     }
 
-    /// Hands a node that only the debugger knows to a function of the page script.
-    pub(super) async fn hand_over(&self, world: &World, backend_node: i64, function: &str) -> Result<()> {
+    /// Hands nodes that only the debugger knows to a function of the page script. One that is in
+    /// another frame, or has gone meanwhile, is left out.
+    pub(super) async fn hand_over(&self, world: &World, backend_nodes: &[i64], function: &str) -> Result<()> {
         let send = |method, params| self.connection.send(&world.session, method, params);
-        let wanted = json!({"backendNodeId": backend_node, "executionContextId": world.id, "objectGroup": HANDLES});
-        let handle = send("DOM.resolveNode", wanted).await?["object"]["objectId"].take();
-        let declaration = format!("function () {{ __valetkey.{function}(this); }}");
-        send("Runtime.callFunctionOn", json!({"objectId": handle, "functionDeclaration": declaration})).await.map(drop)
+        let wanted = |node| json!({"backendNodeId": node, "executionContextId": world.id, "objectGroup": HANDLES});
+        let resolved = join_all(backend_nodes.iter().map(|node| send("DOM.resolveNode", wanted(node)))).await;
+        let handles = resolved.into_iter().flatten().map(|mut node| node["object"]["objectId"].take());
+        let arguments: Vec<_> = handles.filter(Value::is_string).map(|handle| json!({"objectId": handle})).collect();
+        let Some(first) = arguments.first() else { return Ok(()) };
+        let declaration = format!("(...nodes) => __valetkey.{function}(...nodes)");
+        let call = json!({"objectId": first["objectId"], "functionDeclaration": declaration, "arguments": arguments});
+        send("Runtime.callFunctionOn", call).await.map(drop)
     }
 }

@@ -76,7 +76,7 @@ impl ExtensionPage {
         };
         let ids = (self.id.to_string(), main_frame);
         let starting =
-            Target::start(self.connection.clone(), ids, self.owner, ScriptHost::Extension, self.activity.clone());
+            Target::start(self.connection.clone(), ids, self.owner, ScriptHost::Extension, self.activity.clone(), true);
         // The target listens from its first poll, and so hears of a dialog that opened before it.
         let (target, _) = tokio::join!(biased; starting, self.send("Relay.repeatDialog", json!({})));
         *lock(&self.debugger) = Some(target.clone());
