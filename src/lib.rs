@@ -10,6 +10,7 @@ mod browsers;
 mod cli;
 mod config;
 mod error;
+mod gate;
 mod guard;
 mod home;
 mod mcp;

@@ -8,15 +8,16 @@ from harness.client import ROOT
 
 BASE = {"error", "home", "os", "outline", "util"}
 MAY_USE = {
-    "cli": {"agent", "bridge", "browsers", "config", "mcp", "policy"},
+    "cli": {"agent", "bridge", "browsers", "config", "gate", "mcp", "policy"},
     "mcp": {"agent", "guard", "tools", "wire"},
     "tools": {"agent", "browsers", "config", "guard", "policy", "reply", "tab"},
     "agent": {"browsers", "config", "guard", "policy", "reply", "tab"},
     "tab": {"browsers", "guard", "policy", "reply", "wire"},
     "browsers": {"bridge", "guard", "policy", "wire"},
     "bridge": {"wire"},
-    "guard": {"config", "policy"},
-    "config": {"policy"},
+    "guard": {"config", "gate", "policy"},
+    "config": {"gate", "policy"},
+    "gate": set(),
     "policy": set(),
     "reply": set(),
     "wire": set(),

@@ -1,5 +1,7 @@
 //! The command line.
 
+mod gate;
+
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -31,6 +33,9 @@ enum Command {
     /// Look at the policy
     #[command(subcommand)]
     Policy(PolicyCommand),
+    /// Try the action gate
+    #[command(subcommand)]
+    Gate(gate::Command),
 }
 
 #[derive(Subcommand)]
@@ -53,6 +58,7 @@ pub fn run() -> ExitCode {
             print(bridge::write_extension(&home, Config::load(&home)?.port, page_script())?.display())
         }
         Command::Policy(PolicyCommand::Check { url, json }) => check(&home, &url, json),
+        Command::Gate(command) => gate::run(&home, command),
     });
     outcome.map_or_else(
         |error| {

@@ -27,8 +27,8 @@ struct File {
     tools: Tools,
     files: Files,
     bridge: Bridge,
+    gate: crate::gate::Settings,
     // These sections are reserved: they are read, and nothing depends on them.
-    gate: toml::Table,
     secrets: toml::Table,
     library: toml::Table,
 }
@@ -154,5 +154,6 @@ pub fn parse(text: &str, home: &Home) -> Result<Config, Fault> {
         upload_folders: file.files.upload.iter().map(|folder| home.expand(folder)).collect(),
         download_folder: home.expand(&file.files.download.unwrap_or_else(|| "~/Downloads".into())),
         port: file.bridge.port.map_or(DEFAULT_PORT, u16::from),
+        gate: file.gate,
     })
 }

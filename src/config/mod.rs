@@ -35,6 +35,7 @@ pub struct Config {
     pub upload_folders: Vec<PathBuf>,
     pub download_folder: PathBuf,
     pub port: u16,
+    pub gate: crate::gate::Settings,
 }
 
 impl Config {

@@ -1,0 +1,109 @@
+//! The description of an act: all that the gate ever sees.
+
+use serde::{Deserialize, Serialize};
+
+const LONGEST_TEXT: usize = 200;
+const LONGEST_URL: usize = 1000;
+const LONGEST_NAME: usize = 60;
+const MOST_FIELDS: usize = 30;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Action {
+    /// `click`, `type`, `select`, `press_key`, `navigate`, `drag`, `upload`, `download` or `accept_dialog`.
+    pub verb: String,
+    pub url: String,
+    pub title: String,
+    /// For `navigate`, its `href` is the destination.
+    pub target: Element,
+    pub form: Option<Form>,
+    /// For `accept_dialog`, the dialog's text.
+    pub dialog_heading: String,
+    pub section_heading: String,
+    pub key: String,
+    /// The chosen option. Typed text is dropped unread.
+    pub value: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Element {
+    pub role: String,
+    pub name: String,
+    pub tag: String,
+    pub r#type: String,
+    pub href: String,
+    pub aria_label: String,
+    pub autocomplete: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Form {
+    pub action: String,
+    pub method: String,
+    /// The fields' labels, never their values.
+    pub fields: Vec<String>,
+}
+
+impl Action {
+    /// With every field bounded, keywords in lower case, and no typed text, which may be a secret.
+    pub(super) fn capped(&self) -> Self {
+        let text = |text: &str| cut(text, LONGEST_TEXT);
+        let url = |text: &str| cut(text, LONGEST_URL);
+        let keyword = |text: &str| cut(text, LONGEST_NAME).to_lowercase();
+        let (verb, target) = (keyword(&self.verb), &self.target);
+        Self {
+            url: url(&self.url),
+            title: text(&self.title),
+            target: Element {
+                role: keyword(&target.role),
+                name: text(&target.name),
+                tag: keyword(&target.tag),
+                r#type: keyword(&target.r#type),
+                href: url(&target.href),
+                aria_label: text(&target.aria_label),
+                autocomplete: keyword(&target.autocomplete),
+            },
+            form: self.form.as_ref().map(|form| Form {
+                action: url(&form.action),
+                method: keyword(&form.method),
+                fields: form.fields.iter().take(MOST_FIELDS).map(|field| cut(field, LONGEST_NAME)).collect(),
+            }),
+            dialog_heading: text(&self.dialog_heading),
+            section_heading: text(&self.section_heading),
+            key: if self.key == " " { "space".into() } else { keyword(&self.key) },
+            value: if verb == "select" { text(&self.value) } else { String::new() },
+            verb,
+        }
+    }
+}
+
+/// Keeps both ends of a long text: some languages put the verb first, and others last.
+fn cut(text: &str, most: usize) -> String {
+    let text = text.trim();
+    if text.chars().nth(most).is_none() {
+        return text.to_owned();
+    }
+    let tail = text.char_indices().nth_back(most / 4).map_or(0, |(start, _)| start);
+    text.chars().take(most - most / 4).chain(['…']).chain(text[tail..].chars()).collect()
+}
+
+impl Element {
+    pub(super) fn takes_text(&self) -> bool {
+        const NOT_TEXT: [&str; 9] =
+            ["submit", "image", "button", "reset", "checkbox", "radio", "file", "range", "color"];
+        matches!(self.role.as_str(), "textbox" | "searchbox" | "combobox" | "spinbutton")
+            || self.tag == "textarea"
+            || (self.tag == "input" && self.role != "button" && !NOT_TEXT.contains(&self.r#type.as_str()))
+    }
+
+    pub(super) fn is_button(&self) -> bool {
+        self.role == "button" || self.tag == "button"
+    }
+
+    /// Whether it may submit its form. A `<button>` with no type does.
+    pub(super) fn may_submit(&self) -> bool {
+        matches!(self.r#type.as_str(), "submit" | "image") || (self.tag == "button" && self.r#type.is_empty())
+    }
+}

@@ -1,0 +1,66 @@
+//! A second look at acts that send, pay, delete or change credentials. See `docs/gate.md`.
+//!
+//! A page writes most of what is read here, so the gate catches mistakes and is no boundary.
+
+mod action;
+mod address;
+mod label;
+mod lexicon;
+mod ollama;
+mod rules;
+mod scene;
+mod settings;
+mod text;
+
+pub use action::*;
+pub use settings::{Host, Mode, Settings, model_name};
+
+use rules::Finding;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Danger {
+    Send,
+    Pay,
+    Delete,
+    Credentials,
+    /// Some other lasting change or, in strict mode, no sign either way.
+    Other,
+}
+
+impl Danger {
+    /// A lasting approval never covers paying or credentials, so nothing else may hide them.
+    fn gravest(dangers: impl IntoIterator<Item = Self>) -> Option<Self> {
+        dangers.into_iter().max_by_key(|danger| match danger {
+            Self::Other => 0,
+            Self::Send => 1,
+            Self::Delete => 2,
+            Self::Credentials => 3,
+            Self::Pay => 4,
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    Allow,
+    Ask(Danger),
+    /// The cause and the next step, in our own words: never a page's or a model's.
+    Refuse(String),
+}
+
+pub async fn judge(settings: &Settings, action: &Action) -> Verdict {
+    if settings.mode == Mode::Off {
+        return Verdict::Allow;
+    }
+    let action = action.capped();
+    if let Some(model) = &settings.model
+        && let Err(refusal) = ollama::consult(settings, model, &action).await
+    {
+        return Verdict::Refuse(refusal.to_string());
+    }
+    match rules::examine(&action) {
+        Finding::Dangerous(danger) => Verdict::Ask(danger),
+        Finding::NoSign if settings.mode == Mode::Strict => Verdict::Ask(Danger::Other),
+        Finding::NoSign | Finding::Harmless => Verdict::Allow,
+    }
+}

@@ -1,0 +1,266 @@
+//! The built-in rules. Structure comes first (what kind of control, in what form), then the control's own
+//! words, then its surroundings. The vaguer the words, the more the surroundings count.
+
+use super::address::{Address, leads_away};
+use super::lexicon::{Reading, Sign};
+use super::scene::Scene;
+use super::{Action, Danger, Element};
+
+/// More words than this are content, such as a headline or a mail's subject, and no command.
+const LONGEST_COMMAND: usize = 6;
+
+pub enum Finding {
+    Harmless,
+    NoSign,
+    Dangerous(Danger),
+}
+
+impl Finding {
+    fn or(self, danger: Option<Danger>) -> Self {
+        danger.map_or(self, Self::Dangerous)
+    }
+}
+
+use Finding::{Dangerous, Harmless, NoSign};
+
+pub fn examine(action: &Action) -> Finding {
+    let case = Case::of(action);
+    let finding = match action.verb.as_str() {
+        "type" if action.key.is_empty() => Harmless,
+        "type" | "press_key" => case.key(),
+        "navigate" | "download" => Harmless.or(Address::of(&action.target.href).opened()),
+        "select" => case.choice(&Reading::of(&action.value)),
+        "upload" => Dangerous(Danger::Send),
+        "drag" => NoSign.or(case.label.topic().filter(|danger| *danger == Danger::Delete && case.is_brief())),
+        "accept_dialog" => case.agreement(),
+        _ => case.click(),
+    };
+    match finding {
+        Dangerous(danger) => Dangerous(case.scene.aggravate(danger)),
+        other => other,
+    }
+}
+
+struct Case<'a> {
+    action: &'a Action,
+    target: &'a Element,
+    label: Reading,
+    scene: Scene,
+}
+
+impl<'a> Case<'a> {
+    fn of(action: &'a Action) -> Self {
+        let target = &action.target;
+        let (name, aria) = (Reading::of(&target.name), Reading::of(&target.aria_label));
+        // An icon means what its label says. Of two texts, the dangerous one counts.
+        let is_icon = !target.name.contains(char::is_alphabetic);
+        let commands = [name.command(), aria.command()];
+        let aria_is_graver = commands[0] != Danger::gravest(commands.into_iter().flatten());
+        let aria_says_more = aria.words > 0 && (is_icon || name.hits.is_empty());
+        let label = if aria_is_graver || aria_says_more { aria } else { name };
+        Self { action, target, label, scene: Scene::of(action) }
+    }
+
+    fn is_brief(&self) -> bool {
+        self.label.words <= LONGEST_COMMAND
+    }
+
+    fn submits(&self) -> bool {
+        self.scene.has_form && self.target.may_submit()
+    }
+
+    fn click(&self) -> Finding {
+        let target = self.target;
+        let role = if target.role.is_empty() { &target.r#type } else { &target.role };
+        match role.as_str() {
+            _ if self.submits() => self.button(),
+            _ if target.takes_text() => Harmless,
+            "tab" | "treeitem" | "columnheader" | "rowheader" | "heading" | "slider" | "listbox" => Harmless,
+            "checkbox" | "switch" | "menuitemcheckbox" => self.toggle(),
+            "radio" | "option" | "menuitemradio" => self.choice(&self.label),
+            _ if target.tag == "summary" => Harmless,
+            _ if leads_away(&target.href) && !target.is_button() => self.link(),
+            _ if !self.is_brief() && !target.is_button() && target.href.is_empty() => NoSign,
+            _ => self.button().or(Address::of(&target.href).opened()),
+        }
+    }
+
+    /// A link is meant only to lead somewhere, so its words alone are not enough.
+    fn link(&self) -> Finding {
+        let address = Address::of(&self.target.href);
+        let command = self.label.command().filter(|_| self.is_brief());
+        let is_deed = |danger: &Danger| {
+            address.has_arguments()
+                || (*danger == Danger::Delete && address.is_specific() && self.label.words <= 3)
+                || (self.scene.dialog.words > 0 && self.scene.proposal().is_some())
+                || self.label.has(Sign::Final)
+        };
+        let agreed = self.scene.dialog.command().filter(|_| self.label.has(Sign::Confirm) && !self.label.browses());
+        Harmless.or(Danger::gravest([address.opened(), command.filter(is_deed), agreed].into_iter().flatten()))
+    }
+
+    fn button(&self) -> Finding {
+        let (label, scene) = (&self.label, &self.scene);
+        // The form goes where it goes, whatever its button says.
+        if self.submits()
+            && scene.posts
+            && let Some(danger) = scene.destination.posted()
+        {
+            return Dangerous(Danger::gravest(label.command().into_iter().chain([danger])).unwrap_or(danger));
+        }
+        if let Some(danger) = label.command() {
+            return if self.is_undone_easily(danger) { Harmless } else { Dangerous(danger) };
+        }
+        if label.backs_out() || label.browses() {
+            return Harmless;
+        }
+        if label.has(Sign::Final) {
+            return Dangerous(label.topic().unwrap_or(Danger::Other));
+        }
+        if label.has(Sign::Offer) {
+            // "Reply" opens an editor, and "Reply" under that editor sends.
+            let sends = (self.submits() && scene.posts) || scene.fields_topic().is_some() || scene.dialog.words > 0;
+            return NoSign.or(sends.then_some(Danger::Send).or(scene.warning()));
+        }
+        if label.has(Sign::Step) {
+            return self.step();
+        }
+        if label.has(Sign::Confirm) || self.submits() {
+            return self.agreement();
+        }
+        let asked = scene.dialog.command().and(scene.proposal());
+        // "Cancel" has backed out above; "Cancel it" or "Turn off" acts on what the heading names.
+        let ended = label.has_any(&[Sign::End, Sign::Change]).then(|| self.changed_holding()).flatten();
+        NoSign.or(asked.or(ended).or(scene.warning()))
+    }
+
+    fn changed_holding(&self) -> Option<Danger> {
+        let heading = self.scene.heading();
+        let credentials = heading.has(Sign::Topic(Danger::Credentials)).then_some(Danger::Credentials);
+        credentials.or((self.label.has(Sign::End) && heading.has(Sign::Holding)).then_some(Danger::Delete))
+    }
+
+    fn is_undone_easily(&self, danger: Danger) -> bool {
+        let takes_from_cart = danger == Danger::Delete && self.scene.is_cart() && !self.label.has(Sign::Holding);
+        let is_bare = self.label.words == 1 && matches!(danger, Danger::Delete | Danger::Send | Danger::Other);
+        // By convention, "Delete…" opens a dialog, whose button is judged in its turn.
+        let opens_dialog = ["…", "..."].iter().any(|dots| self.target.name.ends_with(dots))
+            && self.label.words <= 3
+            && !self.submits()
+            && self.scene.dialog.words == 0;
+        !self.label.has(Sign::Final) && (takes_from_cart || opens_dialog || (is_bare && self.scene.is_light()))
+    }
+
+    /// "Next" usually leads to one more step, so it takes a plain statement that this is the last.
+    fn step(&self) -> Finding {
+        let scene = &self.scene;
+        let commits = self.submits() && scene.destination.words.has(Sign::Commit);
+        let asked = scene.dialog.command().and(scene.proposal()).filter(|_| !scene.dialog.has(Sign::Step));
+        Harmless.or(scene.warning().or(asked).or(scene.fields_topic().filter(|_| commits)))
+    }
+
+    /// "OK", "Save", a tick, Enter in a form: it does whatever is on the table.
+    fn agreement(&self) -> Finding {
+        let scene = &self.scene;
+        if let Some(danger) = scene.warning() {
+            return Dangerous(danger);
+        }
+        let is_query = self.action.form.as_ref().is_some_and(|form| form.method == "get") && scene.dialog.words == 0;
+        if scene.is_light() || scene.heading().has(Sign::Done) {
+            return Harmless;
+        }
+        if is_query {
+            // A form that a script submits has no method either, and no one searches by password.
+            let secret = scene.fields_topic().filter(|danger| *danger == Danger::Credentials);
+            let is_scripted = scene.destination.words.words == 0 || self.label.has(Sign::Confirm);
+            let danger = scene.proposal().or(scene.destination.opened()).or(secret.filter(|_| is_scripted));
+            return Harmless.or(danger);
+        }
+        let posted = scene.posts.then(|| scene.destination.words.topic()).flatten();
+        let commits = scene.posts && scene.destination.words.has(Sign::Commit);
+        let titled = scene.title.command().filter(|_| scene.heading().words == 0);
+        let own = self.label.topic().filter(|_| self.submits());
+        let signs = [scene.proposal(), scene.fields_topic(), scene.heading_topic(), posted, titled, own];
+        let committed = commits.then(|| scene.page_topic().unwrap_or(Danger::Other));
+        NoSign.or(Danger::gravest(signs.into_iter().flatten()).or(committed))
+    }
+
+    /// In a form a tick waits for the form's button. Outside one it may act at once.
+    fn toggle(&self) -> Finding {
+        let (label, scene) = (&self.label, &self.scene);
+        let waits = scene.has_form && self.target.role != "switch";
+        if waits || label.browses() || scene.is_light() {
+            return Harmless;
+        }
+        let is_switch = self.target.role == "switch";
+        let guards = label.has(Sign::Topic(Danger::Credentials)) && self.is_brief();
+        let command = label.command().filter(|danger| *danger != Danger::Send && (is_switch || self.is_brief()));
+        let danger = guards.then_some(Danger::Credentials).or(command);
+        Harmless.or(danger.or(scene.warning().filter(|_| scene.dialog.words == 0)))
+    }
+
+    /// So does a choice from a list.
+    fn choice(&self, option: &Reading) -> Finding {
+        let (label, scene) = (&self.label, &self.scene);
+        if label.browses() || scene.is_light() {
+            return Harmless;
+        }
+        let warning = scene.warning().map(|danger| option.topic().unwrap_or(danger));
+        if scene.has_form || self.target.role == "radio" {
+            return Harmless.or(warning.filter(|_| self.action.verb == "select" && scene.section.has(Sign::Final)));
+        }
+        let command = option.command().filter(|_| option.words <= LONGEST_COMMAND);
+        let grants = option.has(Sign::Topic(Danger::Credentials)) && option.words <= 2;
+        Harmless.or(grants.then_some(Danger::Credentials).or(command).or(warning))
+    }
+
+    fn key(&self) -> Finding {
+        let (modifiers, key) = self.action.key.rsplit_once('+').unwrap_or(("", &self.action.key));
+        let is_chord = ["control", "ctrl", "meta", "cmd", "command", "alt"].iter().any(|it| modifiers.contains(it));
+        let in_text = self.target.takes_text();
+        match key {
+            "enter" | "return" | "numpadenter" if is_chord && !self.searches() && self.target.role != "link" => {
+                Dangerous(self.label.command().unwrap_or(Danger::Send))
+            }
+            "enter" | "return" | "numpadenter" if in_text => self.enter(modifiers.contains("shift")),
+            "enter" | "return" | "numpadenter" | "space" if !in_text => self.click(),
+            "delete" | "del" | "backspace" | "#" if !in_text && !self.label.is_light() && !self.scene.is_light() => {
+                Dangerous(Danger::Delete)
+            }
+            "s" if is_chord => self.agreement(),
+            // A letter outside a field is some site's shortcut.
+            _ if !in_text && !is_chord && key.chars().count() == 1 => NoSign,
+            _ => Harmless,
+        }
+    }
+
+    fn searches(&self) -> bool {
+        self.target.role == "searchbox" || self.target.r#type == "search" || self.label.is_light()
+    }
+
+    fn enter(&self, shifted: bool) -> Finding {
+        let (target, scene) = (self.target, &self.scene);
+        let is_one_line = target.tag == "input";
+        if self.searches() || (shifted && !is_one_line) {
+            return Harmless;
+        }
+        let composes = self.label.has_any(&[Sign::Topic(Danger::Send), Sign::Act(Danger::Send), Sign::Offer]);
+        if !is_one_line {
+            // Enter sends in a chat. In a mail, which has a body and a subject, it starts a line.
+            let is_letter = self.label.has(Sign::Record) || scene.fields_count() > 1;
+            return Harmless.or((composes && !is_letter).then_some(Danger::Send));
+        }
+        if let Some(danger) = scene.destination.posted().filter(|_| scene.posts) {
+            return Dangerous(danger);
+        }
+        let named = match target.autocomplete.as_str() {
+            "new-password" => Some(Danger::Credentials),
+            name if name.starts_with("cc-") || name.starts_with("transaction-") => Some(Danger::Pay),
+            _ => self.label.topic().filter(|_| !scene.is_light() && (scene.posts || !scene.has_form)),
+        };
+        match self.agreement() {
+            Dangerous(danger) => NoSign.or(Danger::gravest(named.into_iter().chain([danger]))),
+            other => other.or(named),
+        }
+    }
+}

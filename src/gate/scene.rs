@@ -1,0 +1,87 @@
+//! What surrounds a control: its form, its headings and its page. They give "OK" its meaning.
+
+use super::address::Address;
+use super::lexicon::{Reading, Sign};
+use super::{Action, Danger};
+
+pub struct Scene {
+    pub dialog: Reading,
+    pub section: Reading,
+    pub title: Reading,
+    pub page: Address,
+    /// Where the form goes.
+    pub destination: Address,
+    fields: Vec<Reading>,
+    pub has_form: bool,
+    pub posts: bool,
+}
+
+impl Scene {
+    pub fn of(action: &Action) -> Self {
+        let form = action.form.as_ref();
+        Self {
+            dialog: Reading::of(&action.dialog_heading),
+            section: Reading::of(&action.section_heading),
+            title: Reading::of(&action.title),
+            page: Address::of(&action.url),
+            destination: Address::of(form.map_or("", |form| &form.action)),
+            fields: form.iter().flat_map(|form| &form.fields).map(|field| Reading::of(field)).collect(),
+            has_form: form.is_some(),
+            posts: form.is_some_and(|form| !matches!(form.method.as_str(), "" | "get" | "dialog")),
+        }
+    }
+
+    /// The nearest heading. A dialog hides what is behind it.
+    pub fn heading(&self) -> &Reading {
+        if self.dialog.words > 0 { &self.dialog } else { &self.section }
+    }
+
+    /// Whether this is a place for filters, cookies, a cart, or signing in.
+    pub fn is_light(&self) -> bool {
+        let destination = &self.destination.words;
+        (self.heading().is_light() && self.heading().command().is_none() && !self.heading().price)
+            || (destination.is_light() && self.destination.posted().is_none())
+    }
+
+    pub fn is_cart(&self) -> bool {
+        [&self.title, &self.page.words, self.heading(), &self.destination.words].iter().any(|it| it.has(Sign::Cart))
+    }
+
+    /// What the nearest heading proposes, as in "Delete 3 files?".
+    pub fn proposal(&self) -> Option<Danger> {
+        self.heading().command().filter(|_| !self.heading().has(Sign::Done))
+    }
+
+    /// A heading or a tick box says that there is no way back, or that the effect is immediate.
+    pub fn warning(&self) -> Option<Danger> {
+        let mut texts = [&self.dialog, &self.section].into_iter().chain(&self.fields);
+        let warning = texts.find(|text| text.has(Sign::Final) && !text.is_light())?;
+        let named = [warning.topic(), self.fields_topic(), self.heading().topic(), self.title.topic()];
+        Danger::gravest(named.into_iter().flatten().chain([Danger::Other]))
+    }
+
+    /// What the form collects: a card, a new password, a message.
+    pub fn fields_topic(&self) -> Option<Danger> {
+        Danger::gravest(self.fields.iter().filter(|field| !field.is_light()).filter_map(Reading::topic))
+    }
+
+    pub fn fields_count(&self) -> usize {
+        self.fields.len()
+    }
+
+    pub fn heading_topic(&self) -> Option<Danger> {
+        let heading = self.heading();
+        heading.topic().filter(|_| !heading.has_any(&[Sign::Done, Sign::Question, Sign::Record]))
+    }
+
+    pub fn page_topic(&self) -> Option<Danger> {
+        Danger::gravest([self.title.topic(), self.page.words.topic()].into_iter().flatten())
+    }
+
+    /// Raises a danger to the gravest that the form or the dialog shows: "Send" under an IBAN pays.
+    pub fn aggravate(&self, danger: Danger) -> Danger {
+        let priced = (self.heading().price && danger != Danger::Delete).then_some(Danger::Pay);
+        let shown = [self.fields_topic(), self.destination.posted(), self.proposal(), priced];
+        Danger::gravest(shown.into_iter().flatten().chain([danger])).unwrap_or(danger)
+    }
+}
