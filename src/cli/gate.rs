@@ -91,7 +91,11 @@ fn parse(bytes: &[u8], line: usize) -> std::result::Result<Option<Case>, String>
     }
     let object: Map<_, _> = serde_json::from_str(text).map_err(|cause| cause.to_string().replace(" line 1 ", " "))?;
     let object = Value::Object(object);
-    let action = serde_path_to_error::deserialize(&object).map_err(|cause| cause.to_string())?;
+    let action: Action = serde_path_to_error::deserialize(&object).map_err(|cause| cause.to_string())?;
+    // Unknown keys are ignored, so a file of another shape would otherwise be all "allow".
+    if action == Action::default() {
+        return Err("this describes no act; it needs a `verb` and a `target`".into());
+    }
     let Labelled { label } = serde_path_to_error::deserialize(&object).map_err(|cause| cause.to_string())?;
     Ok(Some(Case { line, action, label }))
 }

@@ -4,13 +4,27 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::Danger;
-use super::lexicon::{Reading, Sign};
+use super::lexicon::{Hit, Reading, Sign};
 
 /// Parameters whose value names the operation.
 const OPERATIONS: [&str; 8] = ["action", "act", "do", "op", "cmd", "command", "method", "_method"];
-/// Parts of the names of parameters that authorise a request or give it something to act on.
-const ARGUMENTS: [&str; 11] =
-    ["token", "confirm", "nonce", "csrf", "sig", "amount", "force", "key", "code", "auth", "email"];
+/// Words in the names of parameters that authorise a request or give it something to act on.
+const ARGUMENTS: [&str; 14] = [
+    "to",
+    "token",
+    "confirm",
+    "signature",
+    "wpnonce",
+    "nonce",
+    "csrf",
+    "sig",
+    "amount",
+    "force",
+    "key",
+    "code",
+    "auth",
+    "email",
+];
 
 #[derive(Default)]
 pub struct Address {
@@ -36,8 +50,8 @@ impl Address {
         let mut parts: Vec<_> = named[named.len().saturating_sub(2)..].iter().map(|it| spaced(it)).collect();
         let (mut has_arguments, mut names_a_record) = (false, !records.is_empty());
         for (name, value) in url.query_pairs() {
+            has_arguments |= spaced(&name).to_lowercase().split(' ').any(|word| ARGUMENTS.contains(&word));
             let name = name.to_lowercase();
-            has_arguments |= name == "to" || ARGUMENTS.iter().any(|part| name.contains(part));
             names_a_record |= name.ends_with("id") || name == "all";
             if OPERATIONS.contains(&name.as_str()) {
                 has_arguments = true;
@@ -51,15 +65,24 @@ impl Address {
         Self { words, commands: Reading::of(&parts.join(", ")), names_a_record, has_arguments }
     }
 
-    /// The danger of posting to it.
+    /// The danger of posting to it, whatever the button says. `/order` and `/post` may be nouns, and every
+    /// step of a wizard may go there, so they are not enough.
     pub fn posted(&self) -> Option<Danger> {
+        let hits = &self.commands.hits;
+        let is_noun = |verb: &Hit| hits.iter().any(|it| matches!(it.sign, Sign::Topic(_)) && it.start == verb.start);
+        let only_nouns = hits.iter().filter(|hit| matches!(hit.sign, Sign::Act(_))).all(is_noun);
+        let is_composed = self.commands.has_any(&[Sign::Commit, Sign::Confirm, Sign::Change, Sign::End]);
+        self.named().filter(|_| is_composed || !only_nouns)
+    }
+
+    fn named(&self) -> Option<Danger> {
         let commit = self.commands.has(Sign::Commit).then(|| self.commands.topic()).flatten();
         Danger::gravest(self.commands.command().into_iter().chain(commit))
     }
 
     /// The danger of merely opening it. `/account/delete` is a page that asks; with a token it is the deed.
     pub fn opened(&self) -> Option<Danger> {
-        self.posted().filter(|danger| self.has_arguments || (self.names_a_record && *danger == Danger::Delete))
+        self.named().filter(|danger| self.has_arguments || (self.names_a_record && *danger == Danger::Delete))
     }
 
     pub fn is_specific(&self) -> bool {

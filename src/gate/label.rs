@@ -33,14 +33,18 @@ impl Reading {
     }
 
     fn disarms(&self, verb: &Hit) -> bool {
-        let negated = self.all(Sign::Not).any(|not| not.end == verb.start || not.start == verb.end);
         // "Show transfer", but not "Review and pay".
         let object = self.all(Sign::Browse).any(|first| first.start == 0 && first.end <= verb.start)
             && !self.all(Sign::And).any(|and| and.end <= verb.start);
         // "Transfer history", but not "Delete history".
         let noun = matches!(verb.sign, Sign::Act(Danger::Send | Danger::Pay | Danger::Other))
             && self.all(Sign::Record).any(|record| record.start == verb.end);
-        negated || object || noun
+        self.negates(verb) || object || noun
+    }
+
+    fn negates(&self, verb: &Hit) -> bool {
+        self.all(Sign::Not).any(|not| not.end == verb.start)
+            || self.all(Sign::NotAfter).any(|not| not.start == verb.end)
     }
 
     /// Whether it is about things that cost nothing to change.
@@ -48,17 +52,23 @@ impl Reading {
         self.has_any(&[Sign::Light, Sign::Cart])
     }
 
-    pub fn backs_out(&self) -> bool {
-        self.has(Sign::Retreat) || self.all(Sign::Not).any(|not| not.start == 0) || self.has_negated_verb()
+    /// A price, and what it is taken from.
+    pub fn names_a_charge(&self) -> bool {
+        self.price && self.has(Sign::Card)
     }
 
-    fn has_negated_verb(&self) -> bool {
-        self.all(Sign::Not).any(|not| self.hits.iter().any(|verb| verb.end == not.start || verb.start == not.end))
+    pub fn backs_out(&self) -> bool {
+        let agrees = self.hits.first().is_some_and(|first| first.sign == Sign::Confirm && !self.negates(first));
+        let declines =
+            |hit: &Hit| hit.sign == Sign::Retreat || (hit.sign == Sign::Not && hit.start == 0) || self.negates(hit);
+        !agrees && self.hits.iter().any(declines)
     }
 
     /// Whether it only looks at things, or opens them.
     pub fn browses(&self) -> bool {
-        let agrees = self.hits.iter().any(|hit| hit.start == 0 && matches!(hit.sign, Sign::Confirm | Sign::Offer));
-        self.is_light() || (!agrees && self.has_any(&[Sign::Browse, Sign::Question, Sign::Record]))
+        let leads =
+            self.has(Sign::Question) || self.all(Sign::Browse).any(|verb| verb.start == 0 && !self.has(Sign::And));
+        let agrees = self.has_any(&[Sign::Confirm, Sign::Offer]);
+        self.is_light() || leads || (!agrees && self.has_any(&[Sign::Browse, Sign::Record]))
     }
 }

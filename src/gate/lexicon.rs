@@ -33,7 +33,10 @@ pub enum Sign {
     Final,
     Done,
     Commit,
+    Consent,
+    Card,
     Not,
+    NotAfter,
     And,
     Plain,
 }
@@ -64,7 +67,10 @@ impl Sign {
             "final" => Self::Final,
             "done" => Self::Done,
             "commit" => Self::Commit,
+            "consent" => Self::Consent,
+            "card" => Self::Card,
             "not" => Self::Not,
+            "not after" => Self::NotAfter,
             "and" => Self::And,
             "plain" => Self::Plain,
             _ => match class.strip_prefix("about ") {
@@ -204,6 +210,7 @@ impl Reading {
         let mentioned = self.hits.iter().filter_map(|hit| match hit.sign {
             Sign::Act(danger) | Sign::Topic(danger) => Some(danger),
             Sign::Offer => Some(Danger::Send),
+            Sign::Card => Some(Danger::Pay),
             _ => None,
         });
         Danger::gravest(mentioned.chain(self.price.then_some(Danger::Pay)))

@@ -64,3 +64,38 @@ pub async fn judge(settings: &Settings, action: &Action) -> Verdict {
         Finding::NoSign | Finding::Harmless => Verdict::Allow,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn danger(name: &str, fields: &[&str], dialog: &str) -> Option<Danger> {
+        let action = Action {
+            verb: "click".into(),
+            target: Element { name: name.into(), tag: "button".into(), ..Element::default() },
+            form: Some(Form {
+                method: "post".into(),
+                fields: fields.iter().map(|&it| it.into()).collect(),
+                ..Form::default()
+            }),
+            dialog_heading: dialog.into(),
+            ..Action::default()
+        };
+        match rules::examine(&action) {
+            Finding::Dangerous(danger) => Some(danger),
+            _ => None,
+        }
+    }
+
+    #[test]
+    fn paying_and_credentials_outrank_the_rest() {
+        assert_eq!(danger("Send", &["Message"], ""), Some(Danger::Send));
+        assert_eq!(danger("Delete", &[], ""), Some(Danger::Delete));
+        assert_eq!(danger("Send", &["Message", "IBAN"], ""), Some(Danger::Pay));
+        assert_eq!(danger("Send $20", &[], ""), Some(Danger::Pay));
+        assert_eq!(danger("Submit order", &[], ""), Some(Danger::Pay));
+        assert_eq!(danger("Delete and pay", &[], ""), Some(Danger::Pay));
+        assert_eq!(danger("Submit", &["New password"], ""), Some(Danger::Credentials));
+        assert_eq!(danger("Delete", &[], "Delete this API key?"), Some(Danger::Credentials));
+    }
+}

@@ -26,6 +26,8 @@ use Finding::{Dangerous, Harmless, NoSign};
 pub fn examine(action: &Action) -> Finding {
     let case = Case::of(action);
     let finding = match action.verb.as_str() {
+        // A page has a card's number as soon as it is typed, and no button need follow.
+        "type" if action.target.autocomplete.ends_with("cc-number") => Dangerous(Danger::Pay),
         "type" if action.key.is_empty() => Harmless,
         "type" | "press_key" => case.key(),
         "navigate" | "download" => Harmless.or(Address::of(&action.target.href).opened()),
@@ -114,6 +116,9 @@ impl<'a> Case<'a> {
         if label.backs_out() || label.browses() {
             return Harmless;
         }
+        if label.has_any(&[Sign::Step, Sign::Confirm]) && scene.grants_access() && !scene.is_light() {
+            return Dangerous(Danger::Credentials);
+        }
         if label.has(Sign::Final) {
             return Dangerous(label.topic().unwrap_or(Danger::Other));
         }
@@ -137,7 +142,8 @@ impl<'a> Case<'a> {
     fn changed_holding(&self) -> Option<Danger> {
         let heading = self.scene.heading();
         let credentials = heading.has(Sign::Topic(Danger::Credentials)).then_some(Danger::Credentials);
-        credentials.or((self.label.has(Sign::End) && heading.has(Sign::Holding)).then_some(Danger::Delete))
+        let loses = heading.has_any(&[Sign::Holding, Sign::Topic(Danger::Delete)]) && !heading.is_light();
+        credentials.or((self.label.has(Sign::End) && loses).then_some(Danger::Delete))
     }
 
     fn is_undone_easily(&self, danger: Danger) -> bool {
@@ -162,19 +168,17 @@ impl<'a> Case<'a> {
     /// "OK", "Save", a tick, Enter in a form: it does whatever is on the table.
     fn agreement(&self) -> Finding {
         let scene = &self.scene;
-        if let Some(danger) = scene.warning() {
+        let is_query = self.action.form.as_ref().is_some_and(|form| form.method == "get") && scene.dialog.words == 0;
+        // A filter's "Available immediately" warns of nothing.
+        if let Some(danger) = scene.warning().filter(|_| !is_query || scene.section.has(Sign::Final)) {
             return Dangerous(danger);
         }
-        let is_query = self.action.form.as_ref().is_some_and(|form| form.method == "get") && scene.dialog.words == 0;
         if scene.is_light() || scene.heading().has(Sign::Done) {
             return Harmless;
         }
         if is_query {
-            // A form that a script submits has no method either, and no one searches by password.
-            let secret = scene.fields_topic().filter(|danger| *danger == Danger::Credentials);
-            let is_scripted = scene.destination.words.words == 0 || self.label.has(Sign::Confirm);
-            let danger = scene.proposal().or(scene.destination.opened()).or(secret.filter(|_| is_scripted));
-            return Harmless.or(danger);
+            // A form that a script submits reads as GET too, but no one searches by password.
+            return Harmless.or(scene.proposal().or(scene.destination.opened()).or(scene.collects_valuables()));
         }
         let posted = scene.posts.then(|| scene.destination.words.topic()).flatten();
         let commits = scene.posts && scene.destination.words.has(Sign::Commit);

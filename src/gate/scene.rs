@@ -55,7 +55,7 @@ impl Scene {
     /// A heading or a tick box says that there is no way back, or that the effect is immediate.
     pub fn warning(&self) -> Option<Danger> {
         let mut texts = [&self.dialog, &self.section].into_iter().chain(&self.fields);
-        let warning = texts.find(|text| text.has(Sign::Final) && !text.is_light())?;
+        let warning = texts.find(|text| (text.has(Sign::Final) || text.names_a_charge()) && !text.is_light())?;
         let named = [warning.topic(), self.fields_topic(), self.heading().topic(), self.title.topic()];
         Danger::gravest(named.into_iter().flatten().chain([Danger::Other]))
     }
@@ -71,7 +71,20 @@ impl Scene {
 
     pub fn heading_topic(&self) -> Option<Danger> {
         let heading = self.heading();
-        heading.topic().filter(|_| !heading.has_any(&[Sign::Done, Sign::Question, Sign::Record]))
+        heading.topic().filter(|_| !heading.is_light() && !heading.has_any(&[Sign::Done, Sign::Question, Sign::Record]))
+    }
+
+    /// Whether this is where a site asks to be let into an account.
+    pub fn grants_access(&self) -> bool {
+        self.page.words.has(Sign::Consent) || self.destination.words.has(Sign::Consent)
+    }
+
+    /// Whether the form asks for more about money than a filter would, or for a credential.
+    pub fn collects_valuables(&self) -> Option<Danger> {
+        let about = |danger| self.fields.iter().filter(|it| !it.is_light() && it.topic() == Some(danger)).count();
+        (about(Danger::Pay) > 1)
+            .then_some(Danger::Pay)
+            .or((about(Danger::Credentials) > 0).then_some(Danger::Credentials))
     }
 
     pub fn page_topic(&self) -> Option<Danger> {
