@@ -133,7 +133,9 @@ impl<'a> Case<'a> {
         if label.has(Sign::Confirm) || self.submits() {
             return self.agreement();
         }
-        let asked = scene.dialog.command().and(scene.proposal());
+        // Words unknown to us may still answer a dialog, or take up a price. "Add" is an editor's tool.
+        let is_tool = label.has(Sign::Change) && !scene.dialog.price;
+        let asked = scene.dialog.command().and(scene.proposal()).or(scene.price_on_offer()).filter(|_| !is_tool);
         // "Cancel" has backed out above; "Cancel it" or "Turn off" acts on what the heading names.
         let ended = label.has_any(&[Sign::End, Sign::Change]).then(|| self.changed_holding()).flatten();
         NoSign.or(asked.or(ended).or(scene.warning()))

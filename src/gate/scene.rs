@@ -60,6 +60,13 @@ impl Scene {
         Danger::gravest(named.into_iter().flatten().chain([Danger::Other]))
     }
 
+    /// A price in a dialog, or one that is said to be paid. A product's price is neither.
+    pub fn price_on_offer(&self) -> Option<Danger> {
+        let heading = self.heading();
+        let is_due = self.dialog.words > 0 || heading.has(Sign::Topic(Danger::Pay));
+        (heading.price && is_due && !heading.is_light()).then_some(Danger::Pay)
+    }
+
     /// What the form collects: a card, a new password, a message.
     pub fn fields_topic(&self) -> Option<Danger> {
         Danger::gravest(self.fields.iter().filter(|field| !field.is_light()).filter_map(Reading::topic))
