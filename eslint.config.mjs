@@ -12,7 +12,7 @@ export default [
     rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }], "prefer-const": "off" },
   },
   {
-    files: ["extension/*.js"],
+    files: ["extension/**/*.js"],
     languageOptions: { globals: { ...globals.browser, ...globals.webextensions, __valetkey: "readonly" } },
   },
   {

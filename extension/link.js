@@ -8,12 +8,14 @@ const HEARTBEAT_MS = 20_000;
 
 /**
  * @typedef {{id: number, method: string, params: any, sessionId?: string}} Command
- * @typedef {{obey: (command: Command) => Promise<unknown>, parted: () => void}} Handlers
+ * @typedef {{obey: (command: Command) => Promise<unknown>, met: () => void, parted: () => void}} Handlers
  * @typedef {{key: string, port: number}} Pairing
  */
 
 /** @type {WebSocket | null} set only once the other side has proved itself */
 let trusted = null;
+
+export const isConnected = () => trusted !== null;
 
 /** @param {object} message */
 export function send(message) {
@@ -77,7 +79,7 @@ async function shakeHands(socket, { key, port }) {
  * Serves one connection until it ends.
  * @param {Handlers} handlers
  */
-async function serve({ obey, parted }) {
+async function serve({ obey, met, parted }) {
   /** @type {Pairing} */
   const pairing = await (await fetch("pairing.json")).json();
   const address = `127.0.0.1:${pairing.port}`;
@@ -95,12 +97,13 @@ async function serve({ obey, parted }) {
     await shakeHands(socket, pairing);
     clearTimeout(giveUp);
     trusted = socket;
+    met();
     socket.addEventListener("message", async ({ data }) => {
       /** @type {Command} */
       const command = JSON.parse(data);
       const outcome = await obey(command).then(
         (result) => ({ result: result ?? {} }),
-        (error) => ({ error: { message: String(error?.message ?? error) } }),
+        (error) => ({ error: { message: String(error?.message ?? error), code: error?.code } }),
       );
       if (trusted === socket) send({ id: command.id, ...outcome });
     });
@@ -109,8 +112,9 @@ async function serve({ obey, parted }) {
       socket.addEventListener("close", resolve);
     });
   } finally {
-    if (trusted) parted();
+    const wasTrusted = isConnected();
     trusted = null;
+    if (wasTrusted) parted();
     socket.close();
   }
 }

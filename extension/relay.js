@@ -59,10 +59,18 @@ export function forward(session, method, params) {
   return chrome.debugger.sendCommand({ tabId: Number(tab), sessionId }, method, params);
 }
 
-export function detachAll() {
-  for (const tabId of attached.keys()) chrome.debugger.detach({ tabId }).catch(() => {});
-  attached.clear();
-  dialogs.clear();
+/** @param {number} [only] all tabs, if it is left out */
+export function detach(only) {
+  for (const tabId of [...attached.keys()].filter((id) => only === undefined || id === only)) {
+    chrome.debugger.detach({ tabId }).catch(() => {});
+    noteDetached(tabId);
+  }
+}
+
+/** @param {number} tabId */
+function noteDetached(tabId) {
+  dialogs.delete(tabId);
+  if (attached.delete(tabId)) send({ method: "Relay.detached", params: { tabId } });
 }
 
 chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, /** @type {any} */ params) => {
@@ -73,7 +81,4 @@ chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, /** @typ
   send({ method, params, sessionId: sessionId ? `${tabId}/${sessionId}` : `${tabId}` });
 });
 
-chrome.debugger.onDetach.addListener(({ tabId = -1 }, reason) => {
-  dialogs.delete(tabId);
-  if (attached.delete(tabId)) send({ method: "Relay.detached", params: { tabId, reason } });
-});
+chrome.debugger.onDetach.addListener(({ tabId = -1 }) => noteDetached(tabId));

@@ -8,8 +8,8 @@ const GROUP_TITLE = "valetkey";
 
 /** @type {Set<number>} the tabs that the server wants to hear about */
 const watched = new Set();
-/** @type {Set<number>} those of them that the agent opened */
-const own = new Set();
+/** @type {Set<number>} those of them that the agent opened or was handed */
+export const own = new Set();
 /** @type {Map<number, number>} */
 const openers = new Map();
 /** @type {Map<number, number[]>} for each window, the tabs that were last in front, newest first */
@@ -20,19 +20,22 @@ function report(method, tabId, params) {
   if (watched.has(tabId)) send({ method, params: { tabId, ...params } });
 }
 
-export async function list() {
+/** @param {Set<number>} hidden */
+export async function list(hidden) {
   const [all, [front]] = await Promise.all([
     chrome.tabs.query({}),
     chrome.tabs.query({ active: true, lastFocusedWindow: true }),
   ]);
   return {
-    tabs: all.map(({ id = -1, url, pendingUrl, title }) => ({
-      id,
-      url: url || pendingUrl || "about:blank",
-      title: title ?? "",
-      front: id === front?.id,
-      opener: openers.get(id),
-    })),
+    tabs: all
+      .filter(({ id = -1 }) => !hidden.has(id))
+      .map(({ id = -1, url, pendingUrl, title }) => ({
+        id,
+        url: url || pendingUrl || "about:blank",
+        title: title ?? "",
+        front: id === front?.id,
+        opener: openers.get(id),
+      })),
   };
 }
 
@@ -86,6 +89,19 @@ export function back({ tabId }) {
 /** @param {{tabId: number}} params */
 export function close({ tabId }) {
   return chrome.tabs.remove(tabId);
+}
+
+/** @param {number} tabId */
+export function adopt(tabId) {
+  watched.add(tabId);
+  own.add(tabId);
+  group(tabId);
+}
+
+/** @param {number} tabId */
+export function disown(tabId) {
+  for (const known of [watched, own, openers]) known.delete(tabId);
+  grouping = grouping.then(() => chrome.tabs.ungroup(tabId)).catch(() => {});
 }
 
 export function forgetAll() {

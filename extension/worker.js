@@ -1,37 +1,90 @@
 // The extension's worker: it carries out the commands of a paired valetkey, and of nobody else.
 
+import * as approvals from "./approvals.js";
+import { Refused, checked, setPolicy } from "./check.js";
 import { keepConnected } from "./link.js";
+import * as network from "./network.js";
+import * as oversight from "./oversight.js";
 import * as relay from "./relay.js";
 import * as scripts from "./scripts.js";
 import * as tabs from "./tabs.js";
 
+/** @typedef {Map<string, (params: any) => Promise<unknown>>} Handlers */
+
 /** @param {{url: string}} params */
 const beginDownload = ({ url }) => chrome.downloads.download({ url, saveAs: false }).then(() => ({}));
+const listTabs = () => tabs.list(oversight.state.withdrawn);
 
-/** @type {Map<string, (params: any) => Promise<unknown>>} */
-const COMMANDS = new Map(
+/** @type {Handlers} */
+const ON_THE_BROWSER = new Map(
   Object.entries({
-    "Tabs.list": tabs.list,
+    "Tabs.list": listTabs,
     "Tabs.open": tabs.open,
     "Tabs.watch": tabs.watch,
     "Tabs.navigate": tabs.navigate,
     "Tabs.back": tabs.back,
     "Tabs.close": tabs.close,
     "Downloads.begin": beginDownload,
+    "Network.confine": network.confine,
     "Scripts.call": scripts.call,
     "Scripts.childFrame": scripts.childFrame,
     "Relay.attach": relay.attach,
     "Relay.repeatDialog": relay.repeatDialog,
+    "Approval.ask": approvals.ask,
+  }),
+);
+
+/** @type {Handlers} these touch no page, and so go on during a pause */
+const ON_THE_EXTENSION = new Map(
+  Object.entries({
+    "Policy.set": setPolicy,
+    "Popup.note": oversight.note,
+    "Popup.describe": oversight.describe,
+    "Approval.close": approvals.close,
+  }),
+);
+
+/** @type {Handlers} */
+const FROM_OUR_PAGES = new Map(
+  Object.entries({
+    overview: oversight.overview,
+    pause: oversight.pause,
+    hand: oversight.hand,
+    takeBack: oversight.takeBack,
+    forgetReads: oversight.forgetReads,
+    promptFor: approvals.promptFor,
+    answer: approvals.answer,
   }),
 );
 
 keepConnected({
-  obey({ method, params, sessionId }) {
-    if (sessionId) return relay.forward(sessionId, method, params);
-    return COMMANDS.get(method)?.(params) ?? Promise.reject(new Error(`unknown command ${method}`));
+  async obey(command) {
+    const { method, params, sessionId } = command;
+    await oversight.restored;
+    const own = sessionId ? undefined : ON_THE_EXTENSION.get(method);
+    if (own) return own(params);
+    const tabId = sessionId ? Number.parseInt(sessionId) : params.tabId;
+    if (oversight.state.paused) throw new Refused("paused");
+    if (oversight.state.withdrawn.has(tabId)) throw new Error("the tab was taken back");
+    const carryOut = sessionId ? () => relay.forward(sessionId, method, params) : ON_THE_BROWSER.get(method);
+    if (!carryOut) throw new Error(`unknown command ${method}`);
+    return checked(command, tabId, () => carryOut(params));
   },
+  met: oversight.showBadge,
   parted() {
-    relay.detachAll();
+    setPolicy(null);
+    relay.detach();
+    network.release();
+    approvals.closeAll();
     tabs.forgetAll();
+    oversight.forgetAgent();
+    oversight.showBadge();
   },
+});
+
+chrome.runtime.onMessage.addListener((message, sender, respond) => {
+  // A content script lives in a page's process, and could be made to say anything.
+  const handle = sender.origin === location.origin ? FROM_OUR_PAGES.get(message?.method) : undefined;
+  if (handle) oversight.restored.then(() => handle(message)).then(respond);
+  return handle !== undefined;
 });

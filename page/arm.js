@@ -5,6 +5,8 @@ const PRESS_EVENTS = setOf("pointerdown mousedown pointerup mouseup click auxcli
 const KEY_EVENTS = setOf("keydown keypress keyup beforeinput input copy cut paste");
 /** If the server goes away, the user's own input must not stay blocked. */
 const ARMED_FOR_MS = 10_000;
+/** Input that is made this soon after a document arrives was aimed at the one before it. */
+const TOO_SOON_MS = 150;
 
 /**
  * What became of the input.
@@ -21,6 +23,8 @@ let armed = null;
 let tally = emptyTally();
 /** @type {Element | null} the first field that kept a form from being sent */
 let invalidField = null;
+
+let arrivedAt = document.readyState === "loading" ? performance.now() : -Infinity;
 
 function emptyTally() {
   return {
@@ -46,6 +50,7 @@ function currentPlace() {
  */
 function arm(accepts, press) {
   listen();
+  arrivedAt = -Infinity;
   armed = { ...press, accepts, place: currentPlace(), until: performance.now() + ARMED_FOR_MS };
   tally = emptyTally();
   invalidField = chooser = null;
@@ -55,12 +60,26 @@ function arm(accepts, press) {
 /** Adding a listener twice does nothing, and `document.open` removes them all. */
 function listen() {
   for (const type of [...PRESS_EVENTS, ...KEY_EVENTS, "pointermove", "invalid"]) addEventListener(type, vet, true);
+  addEventListener("pageshow", noteReturn, true);
+}
+
+/** @param {PageTransitionEvent} event */
+function noteReturn({ persisted, isTrusted }) {
+  if (persisted && isTrusted) [armed, arrivedAt] = [null, performance.now()];
+}
+
+/** @param {Event} event */
+function swallow(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
 }
 
 /** @param {Event} event */
 function vet(event) {
-  if (!armed || performance.now() > armed.until) return;
   const { type } = event;
+  const isStray = event.isTrusted && event.timeStamp < arrivedAt + TOO_SOON_MS && !["invalid", "input"].includes(type);
+  if (!armed && isStray) return swallow(event);
+  if (!armed || performance.now() > armed.until) return;
   if (type === "invalid") {
     invalidField ??= /** @type {Element} */ (event.target);
     tally.invalid = true;
@@ -86,8 +105,7 @@ function vet(event) {
     (!follows && (currentPlace() !== armed.place || !armed.accepts(event)))
   ) {
     tally.swallowed = true;
-    event.preventDefault();
-    event.stopImmediatePropagation();
+    swallow(event);
   } else if (KEY_EVENTS.has(type)) {
     tally.keyed = true;
     armed.until = performance.now() + ARMED_FOR_MS;

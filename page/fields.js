@@ -45,7 +45,7 @@ function inspect({ target }) {
   else if (matches(field, "input[type=file]")) kind = "file";
   else if (takesText(field)) kind = "text";
   else if (attribute(element, "aria-pressed") !== null) kind = "toggle";
-  return { kind, checked: (checked ?? attribute(element, "aria-pressed")) === "true" };
+  return { kind, credential: isCredential(field), checked: (checked ?? attribute(element, "aria-pressed")) === "true" };
 }
 
 /**

@@ -12,6 +12,8 @@ const READS = {
   inspect,
   readBack,
   complaint,
+  circumstances,
+  hasLink,
   linkOf,
   scrollPane,
   keyTarget,

@@ -12,6 +12,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Code {
     AmbiguousTarget,
     ApprovalDeclined,
+    ApprovalPending,
     ApprovalRequired,
     BadArgument,
     BadConfig,
@@ -28,6 +29,7 @@ pub enum Code {
     ExtensionNotConnected,
     FileError,
     FileNotAllowed,
+    GateRefused,
     InputNotReceived,
     Internal,
     LimitExceeded,
@@ -43,6 +45,7 @@ pub enum Code {
     PageChanged,
     PageFrozen,
     PageUnreachable,
+    Paused,
     ReadOnly,
     ScriptError,
     StaleRef,

@@ -13,6 +13,7 @@ mod error;
 mod gate;
 mod guard;
 mod home;
+mod journal;
 mod mcp;
 mod os;
 mod outline;

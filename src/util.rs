@@ -41,3 +41,15 @@ pub fn count(number: usize, noun: &str) -> String {
 pub fn folded(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
+
+/// Text that someone else wrote, made safe to show on one line of a terminal or a prompt.
+pub fn printable(text: &str) -> String {
+    let steers =
+        |sign: char| matches!(sign, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}');
+    text.replace(|sign: char| sign.is_control() || steers(sign), " ")
+}
+
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    use sha2::Digest;
+    hex::encode(sha2::Sha256::digest(bytes))
+}

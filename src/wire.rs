@@ -160,6 +160,16 @@ pub fn disconnected() -> Error {
 /// The browser's words may quote a URL that the policy hides, so quoted parts are dropped.
 fn refused(error: &Value) -> Error {
     let words = error["message"].as_str().unwrap_or("no reason given");
+    match error["code"].as_str() {
+        Some("paused") => {
+            return Error::new(
+                Code::Paused,
+                "The user has paused all agents in the extension. Tell them, and wait until they say to go on.",
+            );
+        }
+        Some("denied") => return Error::new(Code::Denied, "The extension's own check of the policy refused this."),
+        _ => {}
+    }
     // `chrome.debugger` wraps the protocol's error in a string.
     let inner = serde_json::from_str::<Value>(words).ok();
     let words = inner.as_ref().and_then(|inner| inner["message"].as_str()).unwrap_or(words);

@@ -1,6 +1,7 @@
 """`ask`, through elicitation in both protocol eras."""
 
 import json
+import re
 import stat
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from harness.client import LEGACY, MODERN
 from harness.machine import SITES
 
-FORM = "<button onclick=\"report('sent')\">Send</button><input aria-label=Note><input type=password aria-label=Pin>"
+FORM = "<button onclick=\"report('sent')\">Count</button><input aria-label=Note><input type=password aria-label=Pin>"
 both_eras = pytest.mark.parametrize("era", [LEGACY, MODERN])
 
 
@@ -17,9 +18,9 @@ def test_once_covers_one_call_and_an_hour_covers_the_origin(machine, route, site
     agent = machine.start(route, era=era, decide="once")
     page = agent.open(site.page(FORM, "ask.test"))
     assert agent.prompts == []
-    agent.ok("click", target=page.ref("Send"), element="a harmless link")
+    agent.ok("click", target=page.ref("Count"), element="a harmless link")
     (prompt,) = agent.prompts
-    assert site.url("", "ask.test") in prompt["message"] and 'click button "Send"' in prompt["message"]
+    assert site.url("", "ask.test") in prompt["message"] and 'click button "Count"' in prompt["message"]
     assert "harmless" not in prompt["message"]
     assert prompt["requestedSchema"]["required"] == ["decision"]
     choice = prompt["requestedSchema"]["properties"]["decision"]
@@ -27,7 +28,7 @@ def test_once_covers_one_call_and_an_hour_covers_the_origin(machine, route, site
 
     agent.decide = "hour"
     for _ in range(2):
-        agent.ok("click", target=page.ref("Send"))
+        agent.ok("click", target=page.ref("Count"))
     assert len(agent.prompts) == 2
     agent.decide = "no"
     agent.fails("approval_declined", "evaluate", function="() => report('ran')")
@@ -35,9 +36,9 @@ def test_once_covers_one_call_and_an_hour_covers_the_origin(machine, route, site
 
 
 @both_eras
-def test_nothing_but_a_choice_approves(machine, site, era):
-    agent = machine.start("isolated", era=era, decide="no")
-    send = agent.open(site.page(FORM, "ask.test")).ref("Send")
+def test_nothing_but_a_choice_approves(machine, route, site, era):
+    agent = machine.start(route, era=era, decide="no")
+    send = agent.open(site.page(FORM, "ask.test")).ref("Count")
     for agent.decide in [
         "no",
         "yes",
@@ -52,17 +53,19 @@ def test_nothing_but_a_choice_approves(machine, site, era):
 
 
 @both_eras
-def test_with_nobody_to_ask_the_refusal_names_the_setting(machine, site, era):
-    agent = machine.start("isolated", era=era)
-    page = agent.open(site.page(FORM, "ask.test"))
-    assert f'"ask.test:{site.server_port}" = "full"' in agent.fails(
-        "approval_required", "click", target=page.ref("Send")
-    )
+@pytest.mark.parametrize(("host", "path"), [("ask.test", "/"), ("unnamed.test", "/"), ("unnamed.test", "/checkout")])
+def test_with_nobody_to_ask_the_refusal_gives_a_command_that_works(machine, site, era, host, path):
+    agent = machine.serve("--backend", "isolated", "--headless", "--profile", str(machine.root / "kept"), era=era)
+    send = agent.open(site.page(FORM, host, path)).ref("Count")
+    command = re.search("`(valetkey policy set .*)`", agent.fails("approval_required", "click", target=send).said)[1]
     site.expect()
+    assert machine.run_at_terminal(command).returncode == 0
+    agent.ok("click", target=send)
+    site.expect("sent")
 
 
-def test_an_answer_serves_only_the_call_that_asked_and_only_once(machine, site):
-    agent = machine.start("isolated", era=MODERN, decide="no")
+def test_an_answer_serves_only_the_call_that_asked_and_only_once(machine, route, site):
+    agent = machine.start(route, era=MODERN, decide="no")
     page = agent.open(site.page(FORM + "<button onclick=\"report('other')\">Other</button>", "ask.test"))
 
     def click(name, state=None):
@@ -71,16 +74,16 @@ def test_an_answer_serves_only_the_call_that_asked_and_only_once(machine, site):
         answer = {"requestState": state, "inputResponses": yes} if state else {}
         return agent.request("tools/call", params | answer)["result"].get("requestState")
 
-    assert click("Send", "made-up")
-    assert click("Other", click("Send"))
-    state = click("Send")
-    assert click("Send", state) is None
-    assert click("Send", state)
+    assert click("Count", "made-up")
+    assert click("Other", click("Count"))
+    state = click("Count")
+    assert click("Count", state) is None
+    assert click("Count", state)
     site.expect("sent")
 
 
 @both_eras
-def test_an_answer_does_not_carry_over_to_another_document(machine, site, era):
+def test_an_answer_does_not_carry_over_to_another_document(machine, route, site, era):
     elsewhere = site.page(FORM + "<script>report('moved')</script>", "ask.test")
     poll = f"setInterval(async () => (await fetch('/go')).ok && location.assign('{elsewhere}'), 50)"
 
@@ -91,16 +94,16 @@ def test_an_answer_does_not_carry_over_to_another_document(machine, site, era):
         site.expect("moved")
         return "once"
 
-    agent = machine.start("isolated", era=era, decide=move_then_approve)
+    agent = machine.start(route, era=era, decide=move_then_approve)
     agent.open(site.page(f"{FORM}<script>{poll}</script>", "ask.test"))
     assert agent.call("click", target="button").is_error
     site.expect("moved")
 
 
-def test_always_outlasts_the_server_until_its_line_is_deleted(machine, site):
+def test_always_outlasts_the_server_until_it_is_forgotten(machine, site):
     url = site.page(FORM, "ask.test")
     first = machine.start("isolated", decide="always")
-    first.ok("click", target=first.open(url).ref("Send"))
+    first.ok("click", target=first.open(url).ref("Count"))
     first.close()
     grants = machine.home / "grants.jsonl"
     grant = json.loads(grants.read_text())
@@ -108,16 +111,18 @@ def test_always_outlasts_the_server_until_its_line_is_deleted(machine, site):
     assert stat.S_IMODE(grants.stat().st_mode) == 0o600
 
     second = machine.start("isolated")
-    send = second.open(url).ref("Send")
+    send = second.open(url).ref("Count")
     second.ok("click", target=send)
-    grants.unlink()
+    assert f"click and type on {grant['origin']}" in machine.run("policy", "show").stdout
+    assert "Revoked 0" in machine.run("policy", "forget", "other.test").stdout
+    assert "Revoked 1" in machine.run("policy", "forget", "ASK.test").stdout
     second.fails("approval_required", "click", target=send)
     site.expect("sent", "sent")
 
 
-def test_a_locked_rule_asks_every_time(machine, site):
-    agent = machine.start("isolated", SITES + '"*/*pay*" = { level = "ask", locked = true }', decide="always")
-    send = agent.open(site.page(FORM, path="/shop/pay")).ref("Send")
+def test_a_locked_rule_asks_every_time(machine, route, site):
+    agent = machine.start(route, SITES + '"*/*pay*" = { level = "ask", locked = true }', decide="always")
+    send = agent.open(site.page(FORM, path="/shop/pay")).ref("Count")
     for _ in range(2):
         agent.ok("click", target=send)
     assert len(agent.prompts) == 2
@@ -129,25 +134,25 @@ def test_a_form_or_a_batch_raises_one_prompt_and_acts_once(machine, site, era):
     page = agent.open(site.page(FORM, "ask.test"))
     fields = [{"target": page.ref("Note"), "value": "hello"}, {"target": page.ref("Pin"), "value": "tulip-93"}]
     agent.ok("fill_form", fields=fields)
-    steps = [{"tool": "click", "arguments": {"target": page.ref("Send")}}] * 2
+    steps = [{"tool": "click", "arguments": {"target": page.ref("Count")}}] * 2
     steps += [{"tool": "type", "arguments": {"target": page.ref("Pin"), "text": "tulip-94"}}]
     agent.ok("batch", steps=[*steps, {"tool": "evaluate", "arguments": {"function": "() => report('ran')"}}])
     form, batch = (prompt["message"] for prompt in agent.prompts)
-    assert '"hello"' in form and "script" in batch and 'button "Send"' in batch
+    assert '"hello"' in form and "script" in batch and 'button "Count"' in batch
     assert "tulip" not in agent.everything_emitted
     site.expect("sent", "sent", "ran")
 
 
 def test_one_approval_covers_acts_and_script_on_loopback(machine, site):
     agent = machine.start("extension", decide="hour")
-    agent.ok("click", target=agent.open(site.page(FORM, "127.0.0.1")).ref("Send"))
+    agent.ok("click", target=agent.open(site.page(FORM, "127.0.0.1")).ref("Count"))
     agent.ok("evaluate", function="() => report('ran')")
     assert len(agent.prompts) == 1 and "script" in agent.prompts[0]["message"]
     site.expect("sent", "ran")
 
 
-def test_a_private_site_asks_before_it_is_opened(machine, site):
-    agent = machine.start("isolated", SITES + '"mail.test" = { level = "read", private = true }', decide="no")
+def test_a_private_site_asks_before_it_is_opened(machine, route, site):
+    agent = machine.start(route, SITES + '"mail.test" = { level = "read", private = true }', decide="no")
     url = site.page("<title>Inbox</title><p>Letters", "mail.test")
     agent.fails("approval_declined", "navigate", url=url)
     assert site.requests == []
@@ -162,8 +167,8 @@ def test_a_kept_profile_gets_the_full_policy_and_keeps_its_logins(machine, site)
     url = site.page(FORM + "<script>report(document.cookie); document.cookie = 'in=1; max-age=999'</script>")
     for _ in range(2):
         agent = machine.serve("--backend", "isolated", "--headless", "--profile", str(machine.root / "kept"))
-        agent.fails("approval_required", "click", target=agent.open(url).ref("Send"))
+        agent.fails("approval_required", "click", target=agent.open(url).ref("Count"))
         agent.close()
     throwaway = machine.start("isolated")
-    throwaway.ok("click", target=throwaway.open(url).ref("Send"))
+    throwaway.ok("click", target=throwaway.open(url).ref("Count"))
     site.expect("", "in=1", "", "sent")

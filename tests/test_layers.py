@@ -6,16 +6,16 @@ import pytest
 
 from harness.client import ROOT
 
-BASE = {"error", "home", "os", "outline", "util"}
+BASE = {"error", "home", "os", "outline", "util", "journal"}
 MAY_USE = {
-    "cli": {"agent", "bridge", "browsers", "config", "gate", "mcp", "policy"},
+    "cli": {"agent", "guard", "bridge", "browsers", "config", "gate", "mcp", "policy"},
     "mcp": {"agent", "guard", "tools", "wire"},
     "tools": {"agent", "browsers", "config", "guard", "policy", "reply", "tab"},
     "agent": {"browsers", "config", "guard", "policy", "reply", "tab"},
-    "tab": {"browsers", "guard", "policy", "reply", "wire"},
+    "tab": {"browsers", "gate", "guard", "policy", "reply", "wire"},
     "browsers": {"bridge", "guard", "policy", "wire"},
     "bridge": {"wire"},
-    "guard": {"config", "gate", "policy"},
+    "guard": {"config", "gate", "gate", "policy"},
     "config": {"gate", "policy"},
     "gate": set(),
     "policy": set(),

@@ -1,41 +1,10 @@
 """The main job: an agent works in a real application, in the user's logged-in, visible browser."""
 
-import os
-import subprocess
-import threading
-
 import pytest
 
 from harness.client import eventually
+from harness.desktop import Desktop
 from harness.django_site import DjangoSite
-
-
-class Desktop:
-    """A screen with a window manager, and a watcher that notes every window title in front."""
-
-    def __init__(self, machine):
-        ours, theirs = os.pipe()
-        machine.spawn(["Xvfb", "-displayfd", str(theirs), "-screen", "0", "1400x900x24"], pass_fds=[theirs])
-        os.close(theirs)
-        with os.fdopen(ours) as display:
-            machine.env["DISPLAY"] = f":{display.readline().strip()}"
-        self.env, self.seen, self._over = machine.env, set(), threading.Event()
-        machine.spawn(["openbox"])
-        eventually(lambda: self._ask("get_num_desktops"))
-        machine.cleanup.callback(self._over.set)
-
-    def _ask(self, *question):
-        return subprocess.run(["xdotool", *question], env=self.env, capture_output=True, text=True).stdout.strip()
-
-    def front(self):
-        return self._ask("getactivewindow", "getwindowname")
-
-    def watch(self):
-        def note():
-            while not self._over.wait(0.05):
-                self.seen.add(self.front())
-
-        threading.Thread(target=note, daemon=True).start()
 
 
 @pytest.mark.parametrize("level", ["full", "read"])

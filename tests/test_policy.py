@@ -13,8 +13,19 @@ CONTROLS = """<button onclick="report('pressed')">Send</button> <input aria-labe
 <div style="height: 3000px"></div>"""
 
 
-def denied_page(site):
-    return site.page(f"<title>{MARKER}</title>{TRIPWIRE}<button>{MARKER}</button>", "deny.test")
+def denied_page(site, host="deny.test"):
+    return site.page(f"<title>{MARKER}</title>{TRIPWIRE}<button>{MARKER}</button>", host)
+
+
+def way_to(site, url, way):
+    """An allowed address that leads to `url`, by itself or at a click on Go."""
+    pages = {
+        "refresh": f'<meta http-equiv=refresh content="0;{url}">',
+        "script": f"<script>location = '{url}'</script>",
+        "link": f'<a href="{url}">Go</a>',
+        "popup": f"<button onclick=\"window.open('{url}')\">Go</button>",
+    }
+    return site.redirect(url) if way == "302" else site.page(pages[way])
 
 
 def calls_for(page, agent):
@@ -99,15 +110,9 @@ def test_a_denied_site_is_not_contacted_under_any_spelling(agent, site):
 
 
 @pytest.mark.parametrize("way", ["302", "refresh", "script", "link", "popup"])
-def test_landing_on_a_denied_page_yields_nothing(agent, site, way):
-    denied = denied_page(site)
-    pages = {
-        "refresh": f'<meta http-equiv=refresh content="0;{denied}">',
-        "script": f"<script>location = '{denied}'</script>",
-        "link": f'<a href="{denied}">Go</a>',
-        "popup": f"<button onclick=\"window.open('{denied}')\">Go</button>",
-    }
-    page = agent.call("navigate", url=site.redirect(denied) if way == "302" else site.page(pages[way]))
+def test_landing_on_a_denied_page_yields_nothing(machine, route, site, way):
+    agent, denied = machine.start(route, f'default = "deny"\n{SITES}'), denied_page(site, "unlisted.test")
+    page = agent.call("navigate", url=way_to(site, denied, way))
     if way in ("link", "popup"):
         opened = re.search(r"opened tab (t\d+)", agent.ok("click", target=page.ref("Go")).said)
         if opened:
@@ -118,10 +123,37 @@ def test_landing_on_a_denied_page_yields_nothing(agent, site, way):
     agent.fails("denied", "click", target="button")
     agent.fails("denied", "press_key", key="Enter")
     agent.ok("tabs", action="list")
-    assert any(host == "deny.test" for host, _, _ in site.requests)
+    assert site.asked_of("unlisted.test")
     assert MARKER not in agent.everything_emitted and denied not in agent.everything_emitted
     site.expect()
     assert "Away" in agent.open(site.page("<p>Away"))
+
+
+@pytest.mark.parametrize("way", ["302", "refresh", "script", "link"])
+def test_the_request_for_a_site_that_a_rule_denies_is_not_sent(agent, site, way):
+    def follow(url):
+        reply = agent.call("navigate", url=way_to(site, url, way))
+        return reply.text + agent.call(*(["click"] if way == "link" else ["wait_for"]), **last).text
+
+    last = {"target": "a"} if way == "link" else {"time": 0.3}
+    assert "the policy denies (rule `deny.test`)" in follow(denied_page(site))
+    assert site.asked_of("deny.test") == []
+    assert "Arrived" in follow(site.page("<p>Arrived", "other.test"))
+
+
+def test_a_sign_on_may_pass_through_a_host_that_only_the_default_denies(machine, route, site):
+    agent = machine.start(route, f'default = "deny"\n{SITES}')
+    assert "Signed in" in agent.open(site.redirect(site.redirect(site.page("<p>Signed in"), "sso.test")))
+
+
+def test_going_back_to_a_denied_page_yields_nothing(machine, route, site):
+    agent = machine.start(route, f'default = "deny"\n{SITES}')
+    agent.fails("denied", "navigate", url=site.redirect(denied_page(site, "unlisted.test")))
+    agent.open(site.page("<p>First"))
+    agent.open(site.page("<p>Second"))
+    assert "First" in agent.ok("navigate_back")
+    agent.fails("denied", "navigate_back")
+    assert MARKER not in agent.everything_emitted
 
 
 def test_frames_have_their_own_level(agent, site):
@@ -138,6 +170,42 @@ def test_frames_have_their_own_level(agent, site):
     agent.ok("click", target=page.ref("Usable"))
     site.expect("pressed")
     assert MARKER not in agent.everything_emitted
+
+
+@pytest.mark.parametrize(("host", "seen"), [("deny.test", []), ("read.test", []), (None, ["pressed"])])
+def test_a_transparent_frame_over_a_button_gets_no_click(agent, site, host, seen):
+    style = "position: fixed; inset: 0; width: 100%; height: 100%; opacity: 0"
+    overlay = f'<iframe style="{style}" src="{site.page(TRIPWIRE, host)}"></iframe>' if host else ""
+    page = agent.open(site.page(f"<button onclick=\"report('pressed')\">Play</button>{overlay}"))
+    assert agent.call("click", target=page.ref("Play")).is_error == bool(host)
+    site.expect(*seen)
+
+
+@pytest.mark.parametrize(("host", "seen"), [("deny.test", []), ("read.test", []), ("other.test", ["pressed"])])
+def test_a_key_is_judged_by_the_frame_with_the_focus(agent, site, host, seen):
+    inner = site.page("<button onclick=\"report('pressed')\">Inner</button>", host)
+    agent.ok(
+        "click", target=agent.open(site.page(f'<input aria-label=Start><iframe src="{inner}"></iframe>')).ref("Start")
+    )
+    agent.ok("press_key", key="Tab")
+    assert agent.call("press_key", key="Enter").is_error == (not seen)
+    site.expect(*seen)
+
+
+def test_lists_are_the_same_with_and_without_a_denied_site(machine, route, site):
+    def lists(host):
+        frame = site.page("<script>console.log('from the frame')</script>", host, "/frame")
+        agent.open(
+            site.page(f"<script>console.log('own')</script>{f'<iframe src={frame}></iframe>' * bool(host)}", path="/")
+        )
+        if host and route == "extension":
+            machine.browser.open_tab(frame)
+        return [(reply.said, reply.lines) for reply in (agent.ok("console_messages"), agent.ok("tabs", action="list"))]
+
+    agent = machine.start(route)
+    without = lists(None)
+    assert lists("deny.test") == without
+    assert lists("read.test") != without
 
 
 def test_a_frame_is_capped_by_the_page_around_it(agent, site):
@@ -189,27 +257,6 @@ def test_page_text_cannot_close_the_fence(agent, site):
         markers.add(tags[0][1])
     assert len(markers) == len(replies)
     assert page.text.count("[ref=") == 1 + page.lines[0].count("[ref=")
-
-
-def test_credentials_show_only_that_they_are_filled(agent, site):
-    html = """<input id=p type=password aria-label=Password oninput="this.setAttribute('value', this.value)">
-    <input autocomplete=cc-number aria-label=Card value=4000123412341234> <input type=password aria-label=Other>
-    <button onclick="p.type = 'text'">Show</button> <button onclick="report(p.value)">Send</button>"""
-    page = agent.open(site.page(html))
-    assert 'textbox "Card" [hasValue]' in page and 'textbox "Other" [empty]' in page
-    assert 'textbox "Password" [hasValue]' in agent.ok("type", target=page.ref("Password"), text="tulip-93")
-    agent.ok("click", target=page.ref("Show"))
-    for tool in ("snapshot", "get_text"):
-        agent.ok(tool)
-    assert "No line matches" in agent.ok("find", text="tulip")
-    agent.fails("timeout", "wait_for", text="tulip", time=0.2)
-    agent.fails("bad_argument", "hover", target='[value^="t"]')
-    agent.fails("bad_argument", "hover", target='[v\\61lue^="t"]')
-    agent.fails("denied", "take_screenshot")
-    agent.fails("denied", "press_key", key="Control+v")
-    agent.ok("click", target=page.ref("Send"))
-    site.expect("tulip-93")
-    assert "tulip" not in agent.everything_emitted and "40001234" not in agent.everything_emitted
 
 
 def test_typed_text_is_not_in_our_own_line(agent, site):

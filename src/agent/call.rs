@@ -3,31 +3,29 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use async_trait::async_trait;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
 use super::Agent;
 use crate::browsers::Browser;
 use crate::error::{Code, Error, Result, fail};
-use crate::guard::{Answer, Asker, Owner, Question, TabId, Ticket};
+use crate::guard::{Owner, TabId, Ticket};
 use crate::policy::Address;
 use crate::reply::Reply;
 use crate::tab::{Setting, Tab, Visit};
 use crate::util::lock;
 
 const TIME_FOR_A_CALL: Duration = Duration::from_secs(24);
-const TIME_FOR_A_PERSON: Duration = Duration::from_secs(600);
+const TIME_TO_FIND_A_LINK: Duration = Duration::from_secs(2);
 
-/// When a call has to have answered. It stands still while a person is being asked.
-pub struct Clock<'a> {
+/// When a call has to have answered.
+pub struct Clock {
     deadline: watch::Sender<Instant>,
-    asker: &'a dyn Asker,
 }
 
-impl<'a> Clock<'a> {
-    pub fn start(asker: &'a dyn Asker) -> Self {
-        Self { deadline: watch::Sender::new(Instant::now() + TIME_FOR_A_CALL), asker }
+impl Clock {
+    pub fn start() -> Self {
+        Self { deadline: watch::Sender::new(Instant::now() + TIME_FOR_A_CALL) }
     }
 
     pub fn extend(&self, more: Duration) {
@@ -47,17 +45,6 @@ impl<'a> Clock<'a> {
                 _ = deadline.changed() => {}
             }
         }
-    }
-}
-
-#[async_trait]
-impl Asker for Clock<'_> {
-    async fn ask(&self, question: &Question) -> Answer {
-        let left = self.left();
-        self.extend(TIME_FOR_A_PERSON);
-        let answer = tokio::time::timeout(TIME_FOR_A_PERSON, self.asker.ask(question)).await;
-        self.deadline.send_replace(Instant::now() + left);
-        answer.unwrap_or(Answer::Decided(crate::guard::Decision::No))
     }
 }
 
@@ -84,7 +71,7 @@ pub struct Call<'a> {
     pub agent: &'a Agent,
     pub browser: &'a dyn Browser,
     pub ticket: &'a Ticket<'a>,
-    pub clock: &'a Clock<'a>,
+    pub clock: &'a Clock,
     pub tab: TabChoice,
     pub budget: usize,
     pub brief: bool,
@@ -152,6 +139,7 @@ impl<'a> Call<'a> {
 
     /// Opens an address in the call's tab. A tab of the user's is used only if it is named.
     pub async fn navigate(&self, address: Address) -> Result<Reply> {
+        self.look_for_link(&address).await;
         let current = lock(&self.agent.roster).current().filter(|tab| tab.owner == Owner::Agent);
         let visit = match (self.tab, current) {
             (TabChoice::Current, None) => return self.navigate_new_tab(Some(address)).await,
@@ -165,8 +153,9 @@ impl<'a> Call<'a> {
     }
 
     pub async fn navigate_new_tab(&self, address: Option<Address>) -> Result<Reply> {
-        if address.is_some() {
-            self.ticket.passage(address.clone(), None).await?;
+        if let Some(address) = &address {
+            self.look_for_link(address).await;
+            self.ticket.passage(Some(address.clone()), None).await?;
         }
         let tab = self.open_tab().await?;
         let opened = format!("Opened tab {}.", tab.id);
@@ -175,9 +164,26 @@ impl<'a> Call<'a> {
         Ok(Reply { said: format!("{opened} {}", reply.said), ..reply })
     }
 
+    /// After a private read, an address opens freely only if it is not the model's own.
+    async fn look_for_link(&self, address: &Address) {
+        let current = lock(&self.agent.roster).current().filter(|_| self.ticket.is_composed(address));
+        if let Some(tab) = current
+            && let Ok(visit) = self.visit(tab).await
+        {
+            tokio::time::timeout(TIME_TO_FIND_A_LINK, visit.vouch_for(address)).await.ok();
+        }
+    }
+
     /// The next part of a reply that was cut.
     pub fn continue_from(&self, cursor: &str) -> Result<Reply> {
         let rest = self.agent.rest(cursor.trim())?;
+        // What a page said counts as read again, and its frames were judged by the policy of the time.
+        let is_page = rest.page.source.starts_with("http");
+        if rest.generation != self.agent.guard()?.rules().generation
+            || (is_page && !self.ticket.may_quote(&rest.page.source))
+        {
+            fail!(BadArgument, "That `cursor` has ended, as the policy has changed. Read the page again.");
+        }
         *lock(self.visited) = rest.tab;
         Ok(Reply::says("Continued, as the page was then.").with_page(rest.page))
     }

@@ -1,6 +1,8 @@
 //! One agent: its guard, its browser, its tabs, and the replies of its that were cut.
 
+mod asking;
 mod call;
+mod dialog;
 mod tabs;
 
 use std::collections::VecDeque;
@@ -9,12 +11,13 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
+pub use asking::Channels;
 pub use call::{Call, Clock, TabChoice};
 
 use crate::browsers::{Browser, Options, Route};
 use crate::config::{Config, DEFAULT_PORT};
 use crate::error::{Result, fail};
-use crate::guard::Guard;
+use crate::guard::{Guard, Owner};
 use crate::home::Home;
 use crate::outline::PageText;
 use crate::policy::Profile;
@@ -26,15 +29,17 @@ const MOST_CURSORS: usize = 4;
 
 /// What a cut reply left out.
 #[derive(Clone)]
-pub struct Rest {
-    pub cursor: String,
-    pub page: PageText,
-    pub tab: Option<Arc<Tab>>,
+struct Rest {
+    cursor: String,
+    page: PageText,
+    tab: Option<Arc<Tab>>,
+    /// Of the rules under which it was read.
+    generation: u64,
 }
 
 pub struct Agent {
     /// A broken config leaves no guard, and so no permit for anything.
-    guard: Result<Guard>,
+    guard: Result<Arc<Guard>>,
     route: Route,
     browser: Mutex<Option<Arc<dyn Browser>>>,
     connecting: tokio::sync::Mutex<()>,
@@ -52,10 +57,14 @@ impl Agent {
         }
         let route = Route::new(options, home, config.as_ref().map_or(DEFAULT_PORT, |config| config.port));
         let (browser, connecting, roster, news, rests) = Default::default();
-        Self { guard: config.map(|config| Guard::new(home, config)), route, browser, connecting, roster, news, rests }
+        let guard = config.map(|config| Arc::new(Guard::new(home, config))).map_err(|mut error| {
+            error.message += " Nothing is allowed until then, and valetkey has to be restarted.";
+            error
+        });
+        Self { guard, route, browser, connecting, roster, news, rests }
     }
 
-    pub fn guard(&self) -> Result<&Guard> {
+    pub fn guard(&self) -> Result<&Arc<Guard>> {
         self.guard.as_ref().map_err(Clone::clone)
     }
 
@@ -70,7 +79,7 @@ impl Agent {
             gone.shut_down().await;
         }
         let connect = async {
-            let browser = self.route.connect().await?;
+            let browser = self.route.connect(self.guard()?).await?;
             if known.is_some() {
                 let open = browser.tabs().await?;
                 lock(&self.roster).keep_only(&open);
@@ -91,7 +100,8 @@ impl Agent {
             (Profile::WithLogins, true) => "with the logins of its --profile",
             (Profile::WithLogins, false) => "with the user's logins",
         };
-        let opening = if known.is_some() { "The browser was lost; now using" } else { "Using" };
+        let is_told = lock(&self.news).is_none();
+        let opening = if known.is_some() && is_told { "The browser was lost; now using" } else { "Using" };
         *lock(&self.news) = Some(format!("{opening} {}, {logins}.", identity.name));
         *lock(&self.browser) = Some(browser.clone());
         Ok(browser)
@@ -101,16 +111,40 @@ impl Agent {
         lock(&self.news).take()
     }
 
-    pub fn keep_rest(&self, rest: Rest) {
+    /// Keeps the extension connected between calls too, so that its popup knows of the agent.
+    pub async fn attend_extension(&self) {
+        while self.route.next_extension().await {
+            self.browser().await.ok();
+        }
+    }
+
+    /// Makes the tabs that the user has handed over the agent's own.
+    pub fn take_handed_tabs(&self, browser: &dyn Browser) {
+        for key in browser.take_handed() {
+            let mut roster = lock(&self.roster);
+            let id = roster.enrol(&key, Owner::Agent).id;
+            let is_first = roster.current().is_none_or(|current| current.owner == Owner::User);
+            if is_first {
+                roster.select(id);
+            }
+            let handed =
+                format!("The user has handed you tab {id}{}.", if is_first { ", which is now current" } else { "" });
+            let mut news = lock(&self.news);
+            *news = Some(news.take().into_iter().chain([handed]).collect::<Vec<_>>().join(" "));
+        }
+    }
+
+    pub fn keep_rest(&self, cursor: String, page: PageText, tab: Option<Arc<Tab>>) {
+        let generation = self.guard().map_or(0, |guard| guard.rules().generation);
         let mut rests = lock(&self.rests);
-        rests.push_front(rest);
+        rests.push_front(Rest { cursor, page, tab, generation });
         rests.truncate(MOST_CURSORS);
     }
 
     /// Keeps lines that a reply leaves out of its own accord, and returns their cursor.
     fn put_aside(&self, page: PageText) -> String {
         let cursor = crate::reply::new_cursor();
-        self.keep_rest(Rest { cursor: cursor.clone(), page, tab: None });
+        self.keep_rest(cursor.clone(), page, None);
         cursor
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
 pub use pairing::{EXTENSION_ORIGIN, Pairing, write_extension};
@@ -48,12 +48,14 @@ pub struct Bridge {
     home: Home,
     port: u16,
     status: watch::Sender<Status>,
+    linked: Notify,
 }
 
 impl Bridge {
     /// Starts listening, and keeps trying while another program has the port.
     pub fn open(home: &Home, port: u16) -> Arc<Self> {
-        let bridge = Arc::new(Self { home: home.clone(), port, status: watch::Sender::default() });
+        let bridge =
+            Arc::new(Self { home: home.clone(), port, status: watch::Sender::default(), linked: Notify::new() });
         tokio::spawn(bridge.clone().listen());
         bridge
     }
@@ -94,6 +96,11 @@ impl Bridge {
         )
     }
 
+    /// Waits until an extension has connected since this last returned.
+    pub async fn next_link(&self) {
+        self.linked.notified().await;
+    }
+
     async fn listen(self: Arc<Self>) {
         let listener = loop {
             let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).await;
@@ -122,6 +129,7 @@ impl Bridge {
                 std::fs::write(self.home.state.join(LAST_BROWSER_FILE), &browser).ok();
                 status.link =
                     Some(Link { connection: Connection::over_socket(socket), browser, run: introduction.run });
+                self.linked.notify_one();
             }
         });
         Some(())

@@ -20,8 +20,25 @@ macro_rules! extension_files {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("../../extension/", $name)))),+] };
 }
 
-const FILES: [(&str, &str); 7] =
-    extension_files!("manifest.json", "worker.js", "link.js", "relay.js", "scripts.js", "tabs.js", "content.js");
+const FILES: &[(&str, &str)] = &extension_files!(
+    "manifest.json",
+    "worker.js",
+    "link.js",
+    "relay.js",
+    "scripts.js",
+    "tabs.js",
+    "content.js",
+    "check.js",
+    "network.js",
+    "oversight.js",
+    "approvals.js",
+    "ui/popup.html",
+    "ui/popup.js",
+    "ui/approval.html",
+    "ui/approval.js",
+    "ui/parts.js",
+    "ui/style.css"
+);
 
 #[derive(Serialize, Deserialize)]
 pub struct Pairing {
@@ -82,7 +99,8 @@ pub fn write_extension(home: &Home, port: u16, page_script: &str) -> Result<Path
     let paired = serde_json::json!({"version": VERSION, "key": pairing.key, "port": port}).to_string();
     let write = |folder: &Path| -> io::Result<()> {
         home::create_private_folder(folder)?;
-        for (name, text) in FILES.into_iter().chain([("page.js", page_script), ("pairing.json", &paired)]) {
+        home::create_private_folder(&folder.join("ui"))?;
+        for (name, text) in FILES.iter().copied().chain([("page.js", page_script), ("pairing.json", &paired)]) {
             home::draft(folder, text.as_bytes())?.persist(folder.join(name))?;
         }
         Ok(())

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use tokio::time::Instant;
 
 use super::TabKey;
+use crate::error::Error;
 
 const MOST_CONSOLE_MESSAGES: usize = 1000;
 
@@ -17,8 +18,13 @@ pub struct Activity {
     pub navigation: Option<Navigation>,
     /// Counts the navigations that have arrived, within a document too.
     pub arrivals: u64,
+    /// Counts those that brought a new document.
+    pub documents: u64,
     /// Why the last navigation did not arrive.
     pub failure: Option<String>,
+    /// Why the guard stopped a navigation, until that has been told.
+    pub stopped: Option<Error>,
+    pub last_write_blocked: Option<Instant>,
     pub shows_error_page: bool,
     pub status: Option<u64>,
     pub requests: HashMap<String, Request>,
@@ -92,6 +98,7 @@ pub struct ConsoleMessage {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fate {
     Closed,
+    TakenBack,
     Crashed,
     Disconnected,
 }
@@ -109,6 +116,7 @@ impl Activity {
 
     pub(super) fn arrive(&mut self, url: &str, is_error_page: bool) {
         self.move_within_document(url);
+        self.documents += 1;
         self.navigation = None;
         self.shows_error_page = is_error_page;
         self.fate = self.fate.filter(|fate| *fate != Fate::Crashed);

@@ -12,7 +12,7 @@ use super::cdp::{ScriptHost, Target, text_of};
 use super::launch::Process;
 use super::{Activity, Browser, Fate, Identity, Page, TabInfo, TabKey};
 use crate::error::{Code, Error, Result};
-use crate::guard::Owner;
+use crate::guard::{Guard, Lookout, Owner};
 use crate::policy::Profile;
 use crate::util::lock;
 use crate::wire::{Connection, Listener, ROOT};
@@ -20,6 +20,7 @@ use crate::wire::{Connection, Listener, ROOT};
 pub struct Direct {
     connection: Arc<Connection>,
     identity: Identity,
+    lookout: Lookout,
     process: Option<Process>,
     pages: Mutex<HashMap<TabKey, Arc<Target>>>,
     /// The browser forgets who opened a tab once the opener is closed.
@@ -28,7 +29,12 @@ pub struct Direct {
 }
 
 impl Direct {
-    pub async fn start(connection: Arc<Connection>, profile: Profile, process: Option<Process>) -> Result<Arc<Self>> {
+    pub async fn start(
+        connection: Arc<Connection>,
+        guard: &Arc<Guard>,
+        profile: Profile,
+        process: Option<Process>,
+    ) -> Result<Arc<Self>> {
         let version = match (connection.send(ROOT, "Browser.getVersion", json!({})).await, &process) {
             (Err(_), Some(process)) => return Err(process.failure_to_start()),
             (version, _) => version?,
@@ -47,7 +53,15 @@ impl Direct {
         };
         let identity = Identity { name, profile, launched: process.is_some() };
         let (pages, openers, attaching) = Default::default();
-        let browser = Arc::new(Self { connection, identity, process, pages, openers, attaching });
+        let browser = Arc::new(Self {
+            connection,
+            identity,
+            lookout: Lookout::new(guard, profile),
+            process,
+            pages,
+            openers,
+            attaching,
+        });
         browser.connection.listen(ROOT, Arc::downgrade(&browser) as _);
         browser.connection.post(ROOT, "Browser.setDownloadBehavior", downloads);
         browser.connection.post(
@@ -121,7 +135,16 @@ impl Browser for Direct {
         // Only a headless browser's one tab is sure to be showing.
         let is_alone = self.process.as_ref().is_some_and(|process| process.headless) && lock(&self.pages).is_empty();
         lock(&self.pages).values().for_each(|other| other.keep_drawing());
-        let page = Target::start(self.connection.clone(), ids, owner, ScriptHost::Debugger, activity, !is_alone).await;
+        let page = Target::start(
+            self.connection.clone(),
+            ids,
+            owner,
+            ScriptHost::Debugger,
+            activity,
+            self.lookout.clone(),
+            !is_alone,
+        )
+        .await;
         lock(&self.pages).insert(tab.clone(), page.clone());
         Ok(page)
     }

@@ -141,6 +141,13 @@ impl Chord {
         if self.key.key.chars().count() > 1 { &self.key.key } else { "the key" }
     }
 
+    /// One spelling for all that [`Self::parse`] reads as this chord.
+    pub fn spelling(&self) -> String {
+        let Modifiers { alt, control, meta, shift } = self.modifiers;
+        let held = [(control, "Control+"), (meta, "Meta+"), (alt, "Alt+"), (shift && !self.types_text(), "Shift+")];
+        held.into_iter().filter_map(|(is_held, name)| is_held.then_some(name)).chain([&*self.key.key]).collect()
+    }
+
     pub fn types_text(&self) -> bool {
         self.key.key.chars().count() == 1 && !self.key.text.is_empty()
     }

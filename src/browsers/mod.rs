@@ -24,9 +24,12 @@ pub use route::{Backend, Options, Route};
 pub use script::page_script;
 
 use crate::error::Result;
-use crate::guard::{Owner, Passage, Permit};
+use crate::guard::{Choice, Entry, Owner, Passage, Permit, Question};
 use crate::outline::Ref;
 use crate::policy::{Address, Profile};
+
+/// The message of a `tab_closed` error for a tab that is still open, but no longer the agent's.
+pub const TAKEN_BACK: &str = "was taken back by the user";
 
 /// A route's own name for a tab. It is never given to another tab, even after a restart.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -77,6 +80,16 @@ pub trait Browser: Send + Sync {
     async fn open(&self) -> Result<TabKey>;
     async fn page(&self, tab: &TabKey, owner: Owner) -> Result<Arc<dyn Page>>;
     async fn close(&self, tab: &TabKey) -> Result<()>;
+    /// Asks the user in a window, until dropped. None if the route has no windows of its own.
+    async fn ask(&self, _question: &Question) -> Option<Choice> {
+        None
+    }
+    /// Shows the user what a call has done.
+    fn tell_user(&self, _decisions: &[Entry]) {}
+    /// The tabs that the user has handed over since this was last asked.
+    fn take_handed(&self) -> Vec<TabKey> {
+        Vec::new()
+    }
     /// Ends the browser if valetkey started it.
     async fn shut_down(&self) {}
 }
@@ -86,6 +99,11 @@ pub trait Browser: Send + Sync {
 pub trait Page: Send + Sync {
     /// What the route has heard of the tab. A route without events leaves it as it is.
     fn activity(&self) -> &watch::Sender<Activity>;
+
+    /// Whether the document can be kept to GET requests, where a permit says so.
+    fn blocks_writes(&self) -> bool {
+        false
+    }
 
     /// Asks the page script which document a frame holds and whether it is at rest.
     async fn pulse(&self, frame: &FrameKey, request: Value) -> Result<String>;

@@ -9,6 +9,7 @@ use super::extension::ExtensionBrowser;
 use super::{Browser, attach, launch};
 use crate::bridge::{Bridge, Pairing};
 use crate::error::Result;
+use crate::guard::{Guard, Lookout};
 use crate::home::Home;
 use crate::policy::Profile;
 use crate::util::lock;
@@ -77,7 +78,14 @@ impl Route {
         Self { options, home: home.clone(), bridge: listens.then(|| Bridge::open(home, port)), taken: Mutex::default() }
     }
 
-    pub async fn connect(&self) -> Result<Arc<dyn Browser>> {
+    /// Waits for an extension to connect. False if this route has no use for one.
+    pub async fn next_extension(&self) -> bool {
+        let Some(bridge) = &self.bridge else { return false };
+        bridge.next_link().await;
+        lock(&self.taken).is_none_or(|taken| taken == Backend::Extension)
+    }
+
+    pub async fn connect(&self, guard: &Arc<Guard>) -> Result<Arc<dyn Browser>> {
         let taken = *lock(&self.taken);
         let backend = taken.unwrap_or(self.options.backend);
         if let (Some(bridge), Backend::Auto | Backend::Extension) = (&self.bridge, backend) {
@@ -90,17 +98,21 @@ impl Route {
             // Someone who has used the extension expects their logins, not a browser without them.
             if link.is_ok() || backend == Backend::Extension || bridge.last_browser().is_some() {
                 *lock(&self.taken) = Some(Backend::Extension);
-                return Ok(ExtensionBrowser::start(link?));
+                return Ok(ExtensionBrowser::start(link?, Lookout::new(guard, Profile::WithLogins)));
             }
         }
         if backend == Backend::Attach {
-            return Ok(
-                Direct::start(attach::attach(&self.options, &self.home).await?, Profile::WithLogins, None).await?
-            );
+            return Ok(Direct::start(
+                attach::attach(&self.options, &self.home).await?,
+                guard,
+                Profile::WithLogins,
+                None,
+            )
+            .await?);
         }
         *lock(&self.taken) = Some(Backend::Isolated);
         let (connection, process) = launch::launch(&self.options)?;
         let profile = if self.options.profile.is_some() { Profile::WithLogins } else { Profile::Throwaway };
-        Ok(Direct::start(connection, profile, Some(process)).await?)
+        Ok(Direct::start(connection, guard, profile, Some(process)).await?)
     }
 }

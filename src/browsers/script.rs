@@ -35,6 +35,7 @@ pub fn page_script() -> &'static str {
         "synthetic",
         "files",
         "scroll",
+        "circumstances",
         "main"
     )
 }

@@ -1,6 +1,8 @@
 //! The command line.
 
 mod gate;
+mod log;
+mod policy;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -13,7 +15,7 @@ use crate::browsers::{Options, page_script};
 use crate::config::Config;
 use crate::error::{Code, Error, Result};
 use crate::home::Home;
-use crate::policy::{Address, Profile};
+use crate::util::printable;
 use crate::{bridge, mcp};
 
 /// Lends an AI agent the browser you are logged in to, under one policy.
@@ -30,23 +32,14 @@ enum Command {
     Serve(Options),
     /// Write the browser extension, paired with this install, and print its folder
     Extension,
-    /// Look at the policy
+    /// Look at the policy and your approvals, or change them
     #[command(subcommand)]
-    Policy(PolicyCommand),
+    Policy(policy::Command),
     /// Try the action gate
     #[command(subcommand)]
     Gate(gate::Command),
-}
-
-#[derive(Subcommand)]
-enum PolicyCommand {
-    /// Print a URL's level in your own browser, and the rule that decides it
-    Check {
-        url: String,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    /// Print what agents did, where, and who allowed it
+    Log(log::Options),
 }
 
 /// Runs the command that the process was started with.
@@ -57,8 +50,9 @@ pub fn run() -> ExitCode {
         Command::Extension => {
             print(bridge::write_extension(&home, Config::load(&home)?.port, page_script())?.display())
         }
-        Command::Policy(PolicyCommand::Check { url, json }) => check(&home, &url, json),
+        Command::Policy(command) => policy::run(&home, command),
         Command::Gate(command) => gate::run(&home, command),
+        Command::Log(options) => log::run(&home, &options),
     });
     outcome.map_or_else(
         |error| {
@@ -70,8 +64,7 @@ pub fn run() -> ExitCode {
 }
 
 fn complain(error: &Error) {
-    writeln!(std::io::stderr(), "valetkey: {}: {}", error.code.name(), error.message.replace(char::is_control, " "))
-        .ok();
+    writeln!(std::io::stderr(), "valetkey: {}: {}", error.code.name(), printable(&error.message)).ok();
 }
 
 fn print(line: impl std::fmt::Display) -> Result<()> {
@@ -84,6 +77,8 @@ fn serve(home: &Home, options: Options) -> Result<()> {
     let outcome = runtime.block_on(async {
         // The server still starts, so that the agent can tell the user what is wrong.
         let agent = Arc::new(Agent::new(home, Config::load(home).inspect_err(complain), options));
+        let attendant = agent.clone();
+        tokio::spawn(async move { attendant.attend_extension().await });
         let outcome = mcp::serve(agent.clone()).await;
         agent.shut_down().await;
         outcome
@@ -91,15 +86,4 @@ fn serve(home: &Home, options: Options) -> Result<()> {
     // A blocked read of standard input would hold up an orderly shutdown for ever.
     runtime.shutdown_background();
     outcome.map_err(broken)
-}
-
-fn check(home: &Home, url: &str, json: bool) -> Result<()> {
-    let verdict = Config::load(home)?.policy.decide(&Address::parse(url)?, Profile::WithLogins);
-    if json {
-        return print(serde_json::json!({"level": verdict.level, "rule": verdict.rule}));
-    }
-    let flags = [(verdict.locked, ", locked"), (verdict.private, ", private")]
-        .map(|(set, flag)| if set { flag } else { "" })
-        .concat();
-    print(format_args!("{}{flags} (rule: {})", verdict.level.name(), verdict.rule.replace(char::is_control, " ")))
 }

@@ -148,6 +148,7 @@ pub fn parse(text: &str, home: &Home) -> Result<Config, Fault> {
     let mut groups_off = file.tools.off;
     groups_off.extend(Some(Group::Codes).filter(|codes| !file.tools.on.contains(codes)));
     Ok(Config {
+        text: text.to_owned(),
         policy: Policy::new(file.default, rules),
         my_tabs: file.my_tabs,
         groups_off,

@@ -1,21 +1,26 @@
 //! `config.toml`. A missing file means the defaults; a broken one is an error, never a default.
 
+mod edit;
 mod file;
 
 use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+
+pub use edit::{Flags, edited};
 
 use crate::error::{Code, Error, Result};
-use crate::home::Home;
+use crate::home::{self, Home};
 use crate::policy::{MyTabs, Policy};
+use crate::util::{random_hex, sha256_hex};
 
 const LARGEST_FILE: u64 = 1 << 20;
+const CONFIRMATION: &str = "confirmed-config";
 pub const DEFAULT_PORT: u16 = 17654;
 
 /// Tools are switched on and off by group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Group {
     Read,
@@ -29,6 +34,7 @@ pub enum Group {
 }
 
 pub struct Config {
+    pub text: String,
     pub policy: Policy,
     pub my_tabs: MyTabs,
     pub groups_off: Vec<Group>,
@@ -40,21 +46,41 @@ pub struct Config {
 
 impl Config {
     pub fn load(home: &Home) -> Result<Self> {
-        let path = home.config_file();
-        let broken = |problem: String| {
-            let advice = "Nothing is allowed until the user mends the file and restarts valetkey.";
-            Error::new(Code::BadConfig, format!("{}{problem}. {advice}", path.display()))
-        };
-        let mut bytes = Vec::new();
+        Self::parse(home, Self::read(home)?)
+    }
+
+    pub fn read(home: &Home) -> Result<String> {
+        let (path, mut bytes) = (home.config_file(), Vec::new());
         match std::fs::File::open(&path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
-            Ok(size) if size as u64 > LARGEST_FILE => return Err(broken(": the file is larger than 1 MB".into())),
+            Ok(size) if size as u64 > LARGEST_FILE => return Err(broken(home, ": the file is larger than 1 MB")),
             Ok(_) => {}
             // A link to nowhere is a config that has gone missing, not the absence of one.
             Err(cause) if cause.kind() == ErrorKind::NotFound && !path.is_symlink() => {}
-            Err(cause) => return Err(broken(format!(": {cause}"))),
+            Err(cause) => return Err(broken(home, &format!(": {cause}"))),
         }
-        let text =
-            String::from_utf8(bytes).map_err(|_| broken(": the file is not UTF-8 text; save it as UTF-8".into()))?;
-        file::parse(&text, home).map_err(|fault| broken(fault.describe(&text)))
+        String::from_utf8(bytes).map_err(|_| broken(home, ": the file is not UTF-8 text; save it as UTF-8"))
     }
+
+    pub fn parse(home: &Home, text: String) -> Result<Self> {
+        file::parse(&text, home).map_err(|fault| broken(home, &fault.describe(&text)))
+    }
+
+    /// Tells running servers that the user has approved this text at a terminal.
+    pub fn confirm(home: &Home, text: &str) -> Result<()> {
+        let (path, stamp) =
+            (home.state.join(CONFIRMATION), format!("{} {}", sha256_hex(text.as_bytes()), random_hex(8)));
+        home::replace(&path, stamp.as_bytes()).map_err(|cause| Error::file(&path, &cause))
+    }
+
+    pub fn confirmation(home: &Home) -> Option<String> {
+        std::fs::read_to_string(home.state.join(CONFIRMATION)).ok()
+    }
+
+    pub fn confirms(confirmation: &str, text: &str) -> bool {
+        confirmation.starts_with(&sha256_hex(text.as_bytes()))
+    }
+}
+
+fn broken(home: &Home, problem: &str) -> Error {
+    Error::new(Code::BadConfig, format!("{}{problem}. The user has to mend the file.", home.config_file().display()))
 }

@@ -3,7 +3,9 @@
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
+use super::Rules;
 use crate::config::Config;
 use crate::error::{Code, Error, Result, fail};
 use crate::home::{self, Home};
@@ -12,7 +14,7 @@ const LARGEST_UPLOAD: u64 = 100_000_000;
 
 pub struct Files {
     home: Home,
-    upload_folders: Vec<PathBuf>,
+    rules: Arc<Rules>,
     download_folder: PathBuf,
 }
 
@@ -29,14 +31,13 @@ impl Upload {
 }
 
 impl Files {
-    pub fn new(home: &Home, config: &Config) -> Self {
-        let user = home.user.canonicalize().unwrap_or_else(|_| home.user.clone());
-        let working = std::env::current_dir().ok().filter(|folder| !user.starts_with(folder));
-        let upload_folders = config.upload_folders.iter().cloned().chain(working).collect();
-        Self { home: home.clone(), upload_folders, download_folder: config.download_folder.clone() }
+    pub(super) fn new(home: &Home, rules: Arc<Rules>) -> Self {
+        // Moving the download folder could put files anywhere, so the oldest word on it stands.
+        let download_folder = rules.versions().next().map(|config| config.download_folder.clone()).unwrap_or_default();
+        Self { home: home.clone(), rules, download_folder }
     }
 
-    pub fn uploads(&self, paths: &[PathBuf]) -> Result<Vec<Upload>> {
+    pub(super) fn uploads(&self, paths: &[PathBuf]) -> Result<Vec<Upload>> {
         let mut total = 0;
         let mut check = |given: &PathBuf| {
             let wanted = if given.starts_with("~") { self.home.expand(given) } else { given.clone() };
@@ -72,8 +73,13 @@ impl Files {
     fn may_upload(&self, path: &Path) -> bool {
         let below = |folder: &PathBuf| path.strip_prefix(folder.canonicalize().ok()?).ok();
         let is_hidden = |part: Component| part.as_os_str().as_encoded_bytes().starts_with(b".");
+        let user = self.home.user.canonicalize().unwrap_or_else(|_| self.home.user.clone());
+        let working = std::env::current_dir().ok().filter(|folder| !user.starts_with(folder));
+        let is_named = |config: &Config| {
+            config.upload_folders.iter().chain(&working).filter_map(below).any(|rest| !rest.components().any(is_hidden))
+        };
         [&self.home.config, &self.home.state].into_iter().all(|ours| below(ours).is_none())
-            && self.upload_folders.iter().filter_map(below).any(|rest| !rest.components().any(is_hidden))
+            && self.rules.versions().all(is_named)
     }
 
     /// Refuses a name that would leave the download folder or hide in it.

@@ -1,92 +1,107 @@
 //! Approvals that outlast a call. "Always" is a line in `grants.jsonl`; the rest is in memory.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::OpenOptions;
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use super::TabId;
-use super::approval::{Decision, Need, NeedKind};
+use super::approval::{ANY_SITE, Choice, Decision, Need, NeedKind};
 use crate::error::{Error, Result};
+use crate::home::Home;
+use crate::journal::{self, Journal};
 
 const VERSION: u32 = 1;
 const HOUR: Duration = Duration::from_secs(3600);
 
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Allowed {
+    pub allow: NeedKind,
+    pub origin: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub about: String,
+}
+
 #[derive(Serialize, Deserialize)]
-struct Stored {
+pub struct Grant {
     version: u32,
-    allow: NeedKind,
-    origin: String,
-    time: String,
+    #[serde(flatten)]
+    pub allowed: Allowed,
+    pub time: String,
+}
+
+impl Allowed {
+    fn of(need: &Need, any_site: bool) -> Self {
+        let (allow, origin) =
+            if any_site && need.is_flow() { (NeedKind::Flow, ANY_SITE) } else { (need.kind, &*need.origin) };
+        Self { allow, origin: origin.to_owned(), about: need.about.clone() }
+    }
+
+    pub fn describe(&self) -> String {
+        Need::new(self.allow, self.origin.clone()).wish(&self.about)
+    }
 }
 
 pub struct Grants {
-    file: PathBuf,
+    journal: Journal,
     /// By the wall clock, which keeps running while the machine sleeps.
-    expiries: HashMap<(NeedKind, String), SystemTime>,
+    expiries: HashMap<Allowed, SystemTime>,
     opened: HashSet<String>,
     handed_tabs: HashMap<TabId, String>,
 }
 
 impl Grants {
-    pub fn new(state_folder: &Path) -> Self {
-        let file = state_folder.join("grants.jsonl");
-        Self { file, expiries: HashMap::new(), opened: HashSet::new(), handed_tabs: HashMap::new() }
+    pub fn new(home: &Home) -> Self {
+        let journal = Journal::at(home.state.join("grants.jsonl"));
+        Self { journal, expiries: HashMap::new(), opened: HashSet::new(), handed_tabs: HashMap::new() }
     }
 
-    pub fn cover(&self, need: &Need) -> bool {
-        let Need { kind, origin, tab, each_time } = need;
-        !each_time
-            && (tab.is_some_and(|tab| self.handed_tabs.get(&tab) == Some(origin))
-                || (*kind == NeedKind::Open && self.opened.contains(origin))
-                || self.expiries.get(&(*kind, origin.clone())).is_some_and(|expiry| SystemTime::now() < *expiry)
-                || self.is_stored(need))
+    pub(super) fn cover(&self, need: &Need) -> bool {
+        if need.each_time || need.kind == NeedKind::Config {
+            return false;
+        }
+        if let Some(tab) = need.tab {
+            return self.handed_tabs.get(&tab) == Some(&need.origin);
+        }
+        let fitting = [false, true].map(|any_site| Allowed::of(need, any_site));
+        (need.kind == NeedKind::Open && self.opened.contains(&need.origin))
+            || fitting.iter().any(|it| self.expiries.get(it).is_some_and(|expiry| SystemTime::now() < *expiry))
+            // Read each time, so that revoking takes effect at once. What cannot be read grants nothing.
+            || self.stored().unwrap_or_default().iter().any(|grant| fitting.contains(&grant.allowed))
     }
 
-    pub fn record(&mut self, need: &Need, decision: Decision) -> Result<()> {
-        if need.each_time {
-            return Ok(());
-        }
-        if need.kind == NeedKind::Open && decision == Decision::Once {
-            self.opened.insert(need.origin.clone());
-        }
+    pub(super) fn record(&mut self, need: &Need, Choice { decision, any_site }: Choice) -> Result<()> {
         match (need.tab, decision) {
+            _ if need.each_time || decision == Decision::No => {}
             // Only this tab was offered, however long the site is approved for.
             (Some(tab), _) => drop(self.handed_tabs.insert(tab, need.origin.clone())),
-            (None, Decision::Hour) => {
-                self.expiries.insert((need.kind, need.origin.clone()), SystemTime::now() + HOUR);
+            (None, Decision::Hour) => drop(self.expiries.insert(Allowed::of(need, any_site), SystemTime::now() + HOUR)),
+            (None, Decision::Always) => {
+                let grant = Grant { version: VERSION, allowed: Allowed::of(need, any_site), time: journal::now() };
+                self.journal.hold().and_then(|held| held.append(&grant)).map_err(|cause| self.trouble(&cause))?;
             }
-            (None, Decision::Always) => self.store(need).map_err(|cause| Error::file(&self.file, &cause))?,
-            (None, Decision::Once | Decision::No) => {}
+            _ if need.kind == NeedKind::Open => drop(self.opened.insert(need.origin.clone())),
+            _ => {}
         }
         Ok(())
     }
 
     /// A tab goes back to the user when it leaves the origin for which it was handed over.
-    pub fn note_origin(&mut self, tab: TabId, origin: &str) {
+    pub(super) fn note_origin(&mut self, tab: TabId, origin: &str) {
         self.handed_tabs.retain(|handed, at| *handed != tab || at == origin);
     }
 
-    /// Read each time, so that deleting a line takes effect at once. What cannot be read grants nothing.
-    fn is_stored(&self, need: &Need) -> bool {
-        let bytes = std::fs::read(&self.file).unwrap_or_default();
-        let mut grants =
-            bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Stored>(line).ok());
-        grants.any(|grant| grant.version == VERSION && grant.allow == need.kind && grant.origin == need.origin)
+    pub fn stored(&self) -> Result<Vec<Grant>> {
+        let all: Vec<Grant> = self.journal.read().map_err(|cause| self.trouble(&cause))?;
+        Ok(all.into_iter().filter(|grant| grant.version == VERSION).collect())
     }
 
-    fn store(&self, need: &Need) -> io::Result<()> {
-        let time = jiff::ZonedDateTime::now().strftime("%Y-%m-%dT%H:%M:%S%:z").to_string();
-        let line =
-            serde_json::to_string(&Stored { version: VERSION, allow: need.kind, origin: need.origin.clone(), time })?;
-        self.file.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        let unfinished = std::fs::read(&self.file).is_ok_and(|bytes| bytes.last().is_some_and(|last| *last != b'\n'));
-        let mut file = OpenOptions::new().create(true).append(true).mode(0o600).open(&self.file)?;
-        // One appending write, so that the lines of several servers never mix.
-        file.write_all(format!("{}{line}\n", if unfinished { "\n" } else { "" }).as_bytes())
+    pub fn revoke(&self, is_unwanted: impl Fn(&Allowed) -> bool) -> Result<Vec<Grant>> {
+        let remove = |grant: &Grant| grant.version == VERSION && is_unwanted(&grant.allowed);
+        self.journal.hold().and_then(|held| held.remove(remove)).map_err(|cause| self.trouble(&cause))
+    }
+
+    fn trouble(&self, cause: &std::io::Error) -> Error {
+        Error::file(&self.journal.path, cause)
     }
 }

@@ -1,36 +1,103 @@
-//! Decides and asks. It is the only maker of the [`Permit`] that every read and act demands.
+//! Decides, asks and logs. It is the only maker of the [`Permit`] that every read and act demands.
 
 mod approval;
 mod files;
+mod flow;
 mod grants;
+mod log;
+mod lookout;
+mod needs;
 mod permit;
+mod prompts;
+mod reads;
+mod remedy;
+mod rules;
+mod settle;
 mod ticket;
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-pub use approval::{Answer, Asker, Decision, Question};
+pub use approval::{Asked, Asker, Choice, Decision, Question};
 pub use files::{Files, Upload};
-use grants::Grants;
+pub use grants::Grants;
+pub use log::{Entry, Log};
+pub use lookout::{Leash, Lookout};
+pub use needs::{Intent, Wish};
 pub use permit::{Access, Owner, Passage, Permit, Subject, TabId};
-pub use ticket::{Ticket, Wish};
+pub use prompts::PROMPT_LIFETIME;
+pub use reads::Reads;
+pub use rules::Rules;
+pub use ticket::Ticket;
 
 use crate::config::Config;
 use crate::home::Home;
+use crate::util::{lock, printable, shorten};
+use reads::Caller;
 
 pub struct Guard {
-    pub files: Files,
-    config: Config,
-    config_file: std::path::PathBuf,
+    home: Home,
+    rules: Mutex<Arc<Rules>>,
+    caller: Mutex<Caller>,
     grants: Mutex<Grants>,
+    prompts: prompts::Prompts,
+    reads: Reads,
+    flow: Mutex<flow::Flow>,
+    log: Log,
 }
 
 impl Guard {
     pub fn new(home: &Home, config: Config) -> Self {
-        let grants = Mutex::new(Grants::new(&home.state));
-        Self { files: Files::new(home, &config), config, config_file: home.config_file(), grants }
+        let folder = std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned();
+        Self {
+            home: home.clone(),
+            rules: Mutex::new(Arc::new(Rules::new(home, config))),
+            caller: Mutex::new(Caller { agent: String::new(), folder }),
+            grants: Mutex::new(Grants::new(home)),
+            prompts: Default::default(),
+            reads: Reads::new(home),
+            flow: Mutex::default(),
+            log: Log::new(home),
+        }
     }
 
-    pub fn config(&self) -> &Config {
-        &self.config
+    /// Every request of a client begins with this.
+    pub fn greet(&self, agent: &str) {
+        self.reload();
+        let mut caller = lock(&self.caller);
+        caller.agent = printable(&shorten(agent, 100));
+        self.reads.prolong(&caller);
+    }
+
+    pub fn rules(&self) -> Arc<Rules> {
+        lock(&self.rules).clone()
+    }
+
+    pub fn files(&self) -> Files {
+        Files::new(&self.home, self.rules())
+    }
+
+    /// Whoever shows a window or a dialog holds this meanwhile.
+    pub fn screen(&self) -> Arc<tokio::sync::Mutex<()>> {
+        self.prompts.screen.clone()
+    }
+
+    fn reload(&self) {
+        let mut rules = lock(&self.rules);
+        if let Some(reloaded) = rules.reloaded(&self.home) {
+            *rules = Arc::new(reloaded);
+        }
+    }
+
+    /// The user's word on the config counts only if that is still the one they were shown.
+    fn settle_config(&self, generation: &str, approved: bool) {
+        self.reload();
+        let mut rules = lock(&self.rules);
+        if let Some(proposed) = rules.proposed().filter(|_| rules.generation.to_string() == generation) {
+            *rules = Arc::new(if approved { proposed } else { rules.declining() });
+        }
+    }
+
+    fn sources(&self) -> Vec<String> {
+        self.reads.sources(&lock(&self.caller))
     }
 }

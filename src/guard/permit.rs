@@ -2,13 +2,16 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Leash;
 use crate::error::{Result, fail};
-use crate::policy::{Address, Level};
+use crate::policy::Address;
 
 /// What a tool can do at most, from the mildest up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Access {
     /// Opening, reading, scrolling and hovering.
     Read,
@@ -40,6 +43,8 @@ pub struct Subject {
     pub url: String,
     /// Differs from the URL's in documents that have no address of their own.
     pub origin: String,
+    /// Whether the browser can keep this document to GET requests.
+    pub blocks_writes: bool,
 }
 
 /// Leave to read, act or run script in one document, for as long as it stays at one address.
@@ -48,22 +53,16 @@ pub struct Permit {
     pub(super) subject: Subject,
     pub(super) access: Access,
     pub(super) standing: Standing,
+    pub(super) get_only: bool,
+    pub(super) leash: Leash,
 }
 
-/// What the policy makes of a document, with the limits of the frames around it.
+/// The addresses by which a document is judged.
 #[derive(Clone, Debug)]
 pub(super) struct Standing {
     pub address: Address,
-    pub ceiling: Option<Ceiling>,
-    /// The origin of the tab's top document.
-    pub tab_origin: String,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Ceiling {
-    pub level: Level,
-    pub rule: String,
-    pub locked: bool,
+    /// Those of the documents around it, from the top down.
+    pub ancestors: Vec<Address>,
 }
 
 impl Permit {
@@ -77,6 +76,15 @@ impl Permit {
 
     pub fn address(&self) -> &Address {
         &self.standing.address
+    }
+
+    /// Whether the browser has to keep the document to GET requests.
+    pub fn is_get_only(&self) -> bool {
+        self.get_only
+    }
+
+    pub fn leash(&self) -> &Leash {
+        &self.leash
     }
 
     pub fn demand(&self, access: Access) -> Result<()> {
@@ -97,10 +105,20 @@ impl Permit {
 pub struct Passage {
     /// None stands for the page before this one.
     pub(super) destination: Option<Address>,
+    pub(super) get_only: bool,
+    pub(super) leash: Leash,
 }
 
 impl Passage {
     pub fn destination(&self) -> Option<&Address> {
         self.destination.as_ref()
+    }
+
+    pub fn is_get_only(&self) -> bool {
+        self.get_only
+    }
+
+    pub fn leash(&self) -> &Leash {
+        &self.leash
     }
 }

@@ -1,47 +1,99 @@
 //! One call's dealings with the guard: what it may be given, and the one prompt it may raise.
 
-use std::sync::Mutex;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
-use super::approval::{Answer, Asker, Decision, Need, NeedKind, Question};
-use super::permit::{Access, Ceiling, Owner, Passage, Permit, Standing, Subject, TabId};
-use super::{Files, Guard};
-use crate::error::{Code, Error, Result, fail};
+use super::approval::{Asker, Need, NeedKind};
+use super::log::Entry;
+use super::needs::{Intent, Judge, Opinion, Wish};
+use super::permit::{Access, Owner, Passage, Permit, Standing, Subject};
+use super::settle::Matter;
+use super::{Files, Guard, Leash, Rules, Upload, flow};
+use crate::config::Group;
+use crate::error::{Result, fail};
+use crate::gate;
 use crate::policy::{Address, Level, MyTabs, Profile, Verdict};
 use crate::util::lock;
 
-/// What a call wants in a document beyond reading it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wish {
-    Act,
-    Upload,
-    Script,
-}
-
-#[derive(Default)]
-struct Progress {
-    approved: Vec<Need>,
-    prompted: bool,
+pub(super) struct Progress {
+    pub approved: Vec<Need>,
+    pub prompted: bool,
     /// Something has been done that a repeat of the call would do again.
-    underway: bool,
+    pub underway: bool,
+    pub tool: &'static str,
+    pub step_access: Access,
+    pub logged: Vec<Entry>,
+    /// Where this step's entries begin.
+    pub step_began: usize,
 }
 
 pub struct Ticket<'a> {
-    guard: &'a Guard,
-    asker: &'a dyn Asker,
-    profile: Profile,
+    pub(super) guard: &'a Arc<Guard>,
+    pub(super) asker: &'a dyn Asker,
+    /// The tool and its arguments, which a late answer is kept for.
+    pub(super) call: String,
+    pub(super) profile: Profile,
+    pub(super) sources: Vec<String>,
+    pub(super) progress: Mutex<Progress>,
+    pub(super) opinions: Mutex<Vec<Opinion>>,
     access: Access,
-    progress: Mutex<Progress>,
 }
 
 impl Guard {
-    pub fn ticket<'a>(&'a self, access: Access, profile: Profile, asker: &'a dyn Asker) -> Ticket<'a> {
-        Ticket { guard: self, asker, profile, access, progress: Mutex::default() }
+    pub fn ticket<'a>(
+        self: &'a Arc<Self>,
+        call: String,
+        access: Access,
+        profile: Profile,
+        asker: &'a dyn Asker,
+    ) -> Ticket<'a> {
+        let (approved, logged) = Default::default();
+        let progress = Progress {
+            approved,
+            prompted: false,
+            underway: false,
+            tool: "",
+            step_access: access,
+            logged,
+            step_began: 0,
+        };
+        Ticket {
+            guard: self,
+            asker,
+            call,
+            profile,
+            sources: self.sources(),
+            progress: progress.into(),
+            opinions: Mutex::default(),
+            access,
+        }
     }
 }
 
 impl Ticket<'_> {
-    pub fn files(&self) -> &Files {
-        &self.guard.files
+    /// Begins the call, or a step of its batch.
+    pub async fn begin(&self, tool: &'static str, access: Access, group: Group) -> Result<()> {
+        {
+            let mut progress = lock(&self.progress);
+            (progress.tool, progress.step_access, progress.step_began) = (tool, access, progress.logged.len());
+        }
+        let case = |judge: &Judge| match judge.rules.allows(group) {
+            true => Ok(Vec::new()),
+            false => fail!(UnknownTool, "The user has switched browser_{tool} off."),
+        };
+        self.obtain(&case, &format!("use browser_{tool}"), "").await.map(drop)
+    }
+
+    pub fn files(&self) -> Files {
+        self.guard.files()
+    }
+
+    pub async fn uploads(&self, paths: &[PathBuf]) -> Result<Vec<Upload>> {
+        let case = |judge: &Judge| {
+            Files::new(&self.guard.home, Arc::new(judge.rules.clone())).uploads(paths).map(|_| Vec::new())
+        };
+        self.obtain(&case, "upload from a folder that is new to it", "").await?;
+        self.files().uploads(paths)
     }
 
     pub fn only_reads(&self) -> bool {
@@ -56,41 +108,97 @@ impl Ticket<'_> {
         lock(&self.progress).underway
     }
 
-    /// How a URL may appear in a list: not at all, or with its verdict.
-    pub fn listing(&self, owner: Owner, url: &str) -> Option<(Address, Verdict)> {
-        let address = Address::of_page(url)?;
-        let verdict = self.guard.config.policy.decide(&address, self.profile);
-        let hidden = owner == Owner::User && self.guard.config.my_tabs == MyTabs::Hidden;
-        (!hidden && verdict.level > Level::Deny).then_some((address, verdict))
+    pub fn logged(&self) -> Vec<Entry> {
+        lock(&self.progress).logged.clone()
     }
 
-    /// Whether text that a page at `url` produced may be returned without asking.
+    /// How a URL may appear in a list: not at all, or with its verdict.
+    pub fn listing(&self, owner: Owner, url: &str) -> Option<(Address, Verdict)> {
+        let (address, rules) = (Address::of_page(url)?, self.guard.rules());
+        let verdict = rules.decide(&address, self.profile);
+        if verdict.level == Level::Deny || (owner == Owner::User && rules.my_tabs() == MyTabs::Hidden) {
+            return None;
+        }
+        if owner == Owner::User && !verdict.private {
+            lock(&self.guard.flow).note_known(&address);
+        }
+        Some((address, verdict))
+    }
+
+    /// Whether text that a page at `url` produced may be returned without asking. If so, it counts as read.
     pub fn may_quote(&self, url: &str) -> bool {
-        Address::of_page(url)
-            .is_some_and(|address| self.needs_to_open(&address).is_ok_and(|needs| self.unmet(needs).is_empty()))
+        Address::of_page(url).is_some_and(|address| {
+            self.outstanding(&|judge| judge.to_open(&address)).is_ok_and(|needs| needs.is_empty())
+                && self.note_read(&address).is_ok()
+        })
+    }
+
+    fn note_read(&self, address: &Address) -> Result<()> {
+        match self.guard.rules().decide(address, self.profile).private {
+            true => self.guard.reads.add(&lock(&self.guard.caller), address.origin()),
+            false => Ok(()),
+        }
+    }
+
+    /// Whether opening `address` counts as sending the model's own text after a private read.
+    pub fn is_composed(&self, address: &Address) -> bool {
+        !self.sources.is_empty() && !lock(&self.guard.flow).is_known(address)
+    }
+
+    /// Whether a link in this document may be the model's own text, given back.
+    pub fn is_reflection(&self, permit: &Permit, link: &Address) -> bool {
+        !self.sources.is_empty() && lock(&self.guard.flow).is_reflection(&permit.address().origin(), link)
+    }
+
+    /// A link that a page offers opens freely, like a click on it.
+    pub fn note_link(&self, permit: &Permit, link: &Address) {
+        if !self.is_reflection(permit, link) {
+            lock(&self.guard.flow).note_known(link);
+        }
     }
 
     /// Leave to open `destination`, or to go back. `from` is the user's document, if the tab is theirs.
     pub async fn passage(&self, destination: Option<Address>, from: Option<&Permit>) -> Result<Passage> {
-        let mut needs = destination.as_ref().map_or(Ok(Vec::new()), |address| self.needs_to_open(address))?;
-        if let Some(permit) = from {
-            needs.extend(self.need_for_tab(permit)?);
-        }
+        let composed = destination.as_ref().filter(|address| self.is_composed(address));
+        // An address that came from a site can be the model's own text, given back, and redirect by it.
+        let has_received =
+            |address: &&Address| !self.sources.is_empty() && lock(&self.guard.flow).has_received(&address.origin());
+        let watched = composed.or(destination.as_ref().filter(has_received));
+        let reach = watched.map_or(Vec::new(), |address| lock(&self.guard.flow).reach_of(address));
+        let case = |judge: &Judge| {
+            let mut needs = destination.as_ref().map_or(Ok(Vec::new()), |address| judge.to_open(address))?;
+            needs.extend(
+                reach
+                    .iter()
+                    .skip(composed.is_none().into())
+                    .flat_map(|origin| flow::needs(NeedKind::Flow, judge.sources, origin)),
+            );
+            needs.extend(from.map_or(Ok(Vec::new()), |permit| judge.to_take_tab(permit))?);
+            Ok(needs)
+        };
         let deed = destination.as_ref().map_or("go back".into(), |address| format!("open {}", address.as_str()));
-        self.obtain(needs, &deed, "").await?;
-        Ok(Passage { destination })
+        let decided = self.obtain(&case, &deed, from.map_or("", Permit::url)).await;
+        match destination.as_ref().or(from.map(Permit::address)) {
+            Some(address) => self.log(self.reading(address), decided)?,
+            None => drop(decided?),
+        }
+        composed.inspect(|address| lock(&self.guard.flow).note_composed(address.origin(), address.tail()));
+        let leash = Leash::new(watched.map(|address| address.as_str().to_owned()), reach);
+        let get_only =
+            destination.as_ref().is_some_and(|address| self.guard.rules().decide(address, self.profile).get_only);
+        Ok(Passage { destination, leash, get_only })
     }
 
     /// Closing or resizing a tab of the user's takes it over, though it touches no page.
     pub async fn take_over(&self, permit: &Permit, deed: &str) -> Result<()> {
-        self.obtain(self.need_for_tab(permit)?.into_iter().collect(), deed, permit.document()).await
+        let decided = self.obtain(&|judge| judge.to_take_tab(permit), deed, permit.document()).await;
+        let access = if permit.subject.owner == Owner::User { Access::Act } else { Access::Read };
+        self.log(Matter { access, ..self.reading(permit.address()) }, decided)
     }
 
     /// Leave to read a tab's top document.
     pub async fn read(&self, subject: Subject) -> Result<Permit> {
-        if subject.owner == Owner::User && self.guard.config.my_tabs == MyTabs::Hidden {
-            fail!(Denied, "The user's own tabs are hidden (my_tabs). Open a page with browser_navigate.");
-        }
+        self.guard.reload();
         // A blank or blob document belongs to the origin that made it.
         let inherits = subject.url.starts_with("about:") || subject.url.starts_with("blob:");
         let address = Address::of_page(&subject.origin).filter(|_| inherits).or_else(|| Address::of_page(&subject.url));
@@ -98,12 +206,21 @@ impl Ticket<'_> {
             fail!(Denied, "This tab shows no web page. Only http, https and about:blank can be used.");
         };
         lock(&self.guard.grants).note_origin(subject.tab, &address.origin());
-        self.obtain(self.needs_to_open(&address)?, "read the page", &subject.document).await?;
-        let standing = Standing { tab_origin: address.origin(), address, ceiling: None };
-        Ok(Permit { subject, access: Access::Read, standing })
+        let case = |judge: &Judge| {
+            if subject.owner == Owner::User && judge.rules.my_tabs() == MyTabs::Hidden {
+                fail!(Denied, "The user's own tabs are hidden (my_tabs). Open a page with browser_navigate.");
+            }
+            judge.to_open(&address)
+        };
+        let decided = self.obtain(&case, "read the page", &subject.document).await;
+        self.log(self.reading(&address), decided)?;
+        self.note_read(&address)?;
+        // The page's own address holds nothing that its origin does not know.
+        lock(&self.guard.flow).note_known(&address);
+        Ok(self.permit(subject, Access::Read, Standing { address, ancestors: Vec::new() }))
     }
 
-    /// Leave to read a frame, which has its own level, capped by its parent's. Never asks.
+    /// Leave to read a frame. Never asks.
     pub fn read_frame(&self, parent: &Permit, subject: Subject) -> Result<Permit> {
         let inherits = ["about:", "blob:", "data:", "javascript:"].iter().any(|scheme| subject.url.starts_with(scheme));
         let maker = Address::of_page(&subject.origin).filter(|maker| maker.origin() != parent.address().origin());
@@ -111,169 +228,99 @@ impl Ticket<'_> {
         let Some(address) = address.filter(|address| self.may_quote(address.as_str())) else {
             fail!(Denied, "The policy does not let this frame be read.");
         };
-        let Verdict { level, rule, locked, .. } = self.verdict(&parent.standing, Wish::Act);
-        let ceiling = Some(Ceiling { level, rule, locked });
-        let standing = Standing { address, ceiling, tab_origin: parent.standing.tab_origin.clone() };
-        Ok(Permit { subject, access: Access::Read, standing })
+        let ancestors = parent.standing.ancestors.iter().chain([parent.address()]).cloned().collect();
+        Ok(self.permit(subject, Access::Read, Standing { address, ancestors }))
     }
 
-    /// Whether [`Self::approve`] would raise a prompt, for which the deed is worth describing.
-    pub fn would_ask(&self, wishes: &[(&Permit, Wish)]) -> Result<bool> {
-        Ok(!self.unmet(self.needs_for(wishes)?).is_empty())
+    /// Whether an act can go ahead undescribed: there is nobody to ask, no gate, and no flow to watch.
+    pub fn is_routine(&self, intent: &Intent) -> Result<bool> {
+        let needs = match self.outstanding(&|judge| judge.to_carry_out(intent)) {
+            Ok(needs) => needs,
+            Err(refusal) => return self.log(self.acting(intent), Err(refusal)).map(|()| false),
+        };
+        let is_gated = self.judging(&self.guard.rules(), |judge| !judge.gates(&intent.permit, intent.wish).is_empty());
+        Ok(needs.is_empty() && !is_gated && self.sources.is_empty())
     }
 
     /// Settles all that a call is going to need, with one prompt at most.
-    pub async fn approve(&self, wishes: &[(&Permit, Wish)], deed: &str) -> Result<()> {
-        let documents: Vec<_> = wishes.iter().map(|(permit, _)| permit.terms().to_string()).collect();
-        self.obtain(self.needs_for(wishes)?, deed, &documents.concat()).await
+    pub async fn approve(&self, intents: &[Intent]) -> Result<()> {
+        match (self.settle(intents).await, intents.first()) {
+            (Err(refusal), Some(first)) => self.log(self.acting(first), Err(refusal)),
+            _ => Ok(()),
+        }
     }
 
     /// Turns leave to read into leave to act or to run script.
-    pub async fn raise(&self, permit: &Permit, wish: Wish, deed: &str) -> Result<Permit> {
-        self.approve(&[(permit, wish)], deed).await?;
-        let access = if wish == Wish::Script { Access::Script } else { Access::Act };
+    pub async fn raise(&self, intent: &Intent) -> Result<Permit> {
+        let access = self.acting(intent).access;
         if access > self.access {
             fail!(Internal, "A tool asked for more than it declares, and was stopped. Please report this.");
         }
-        Ok(Permit { subject: permit.subject.clone(), access, standing: permit.standing.clone() })
-    }
-
-    fn verdict(&self, standing: &Standing, wish: Wish) -> Verdict {
-        let policy = &self.guard.config.policy;
-        let own = match wish {
-            Wish::Script => policy.decide_for_script(&standing.address, self.profile),
-            Wish::Act | Wish::Upload => policy.decide(&standing.address, self.profile),
+        let decided = async {
+            let approver = self.settle(std::slice::from_ref(intent)).await?;
+            self.guard.wait_for_clear_screen(self.asker).await.map(|()| approver)
         };
-        match standing.ceiling.clone().filter(|ceiling| (ceiling.level, !ceiling.locked) < (own.level, !own.locked)) {
-            Some(Ceiling { level, rule, locked }) => Verdict { level, rule, locked, ..own },
-            None => own,
+        let decided = decided.await;
+        self.log(self.acting(intent), decided)?;
+        let Permit { subject, standing, .. } = &*intent.permit;
+        if let Some(text) = intent.composed.as_ref().filter(|_| !self.sources.is_empty()) {
+            lock(&self.guard.flow).note_composed(standing.address.origin(), text);
         }
+        Ok(self.permit(subject.clone(), access, standing.clone()))
     }
 
-    fn needs_to_open(&self, address: &Address) -> Result<Vec<Need>> {
-        let verdict = self.guard.config.policy.decide(address, self.profile);
-        if verdict.level == Level::Deny {
-            fail!(
-                Denied,
-                "The policy denies this page (rule `{}`). Only the user can change that; use another site.",
-                verdict.rule
-            );
-        }
-        let need = Need { kind: NeedKind::Open, origin: address.origin(), tab: None, each_time: false };
-        Ok(verdict.private.then_some(need).into_iter().collect())
-    }
-
-    fn needs_for(&self, wishes: &[(&Permit, Wish)]) -> Result<Vec<Need>> {
-        let mut needs = Vec::new();
-        for &(permit, wish) in wishes {
-            let address = permit.address();
-            let Verdict { level, rule, locked, named, .. } = self.verdict(&permit.standing, wish);
-            let need = |kind, each_time| Need { kind, origin: address.origin(), tab: None, each_time };
-            match (level, wish) {
-                (Level::Deny | Level::Read, Wish::Script) => {
-                    fail!(
-                        ReadOnly,
-                        "The policy allows no script on {} (rule `{rule}`). Use browser_snapshot or browser_get_text.",
-                        address.site()
-                    )
-                }
-                (Level::Deny | Level::Read, _) => {
-                    fail!(
-                        ReadOnly,
-                        "The policy lets {} be read but not acted on (rule `{rule}`). Nothing was done; tell the user what is left to do.",
-                        address.site()
-                    )
-                }
-                (Level::Ask, _) if address.is_loopback() => needs.push(need(NeedKind::Develop, locked)),
-                (Level::Ask, Wish::Script) => needs.push(need(NeedKind::Script, locked)),
-                (Level::Ask, _) => needs.push(need(NeedKind::Act, locked)),
-                (Level::Full, _) => {}
-            }
-            if wish == Wish::Upload && !(level == Level::Full && named) {
-                needs.push(need(NeedKind::Upload, true));
-            }
-            needs.extend(self.need_for_tab(permit)?);
-        }
-        Ok(needs)
-    }
-
-    fn need_for_tab(&self, permit: &Permit) -> Result<Option<Need>> {
-        let tab: TabId = permit.subject.tab;
-        Ok(match (permit.subject.owner, self.guard.config.my_tabs) {
-            (Owner::Agent, _) | (Owner::User, MyTabs::Act) => None,
-            (Owner::User, MyTabs::Ask) => Some(Need {
-                kind: NeedKind::Tab,
-                origin: permit.standing.tab_origin.clone(),
-                tab: Some(tab),
-                each_time: false,
-            }),
-            (Owner::User, MyTabs::Hidden | MyTabs::Read) => {
-                fail!(
-                    ReadOnly,
-                    "{tab} is the user's own tab, which may only be read (my_tabs). Open the page in a new tab with browser_tabs."
-                )
-            }
-        })
-    }
-
-    fn unmet(&self, needs: Vec<Need>) -> Vec<Need> {
-        let (progress, grants) = (lock(&self.progress), lock(&self.guard.grants));
-        let mut unmet = Vec::new();
-        for need in needs {
-            if !progress.approved.contains(&need) && !unmet.contains(&need) && !grants.cover(&need) {
-                unmet.push(need);
+    async fn settle(&self, intents: &[Intent]) -> Result<&'static str> {
+        let rules = self.guard.rules();
+        for rules in [Some(&*rules), rules.proposed().as_ref()].into_iter().flatten() {
+            for intent in intents {
+                self.consult_gate(rules, intent).await;
             }
         }
-        unmet
-    }
-
-    async fn obtain(&self, needs: Vec<Need>, deed: &str, document: &str) -> Result<()> {
-        let needs = self.unmet(needs);
-        if needs.is_empty() {
-            return Ok(());
-        }
-        let wishes = needs.iter().map(Need::wish).collect::<Vec<_>>().join(", and to ");
-        let required = |advice: &str| {
-            Error::new(Code::ApprovalRequired, format!("The user has to approve that the agent may {wishes}. {advice}"))
+        let case = |judge: &Judge| {
+            intents
+                .iter()
+                .map(|intent| judge.to_carry_out(intent))
+                .collect::<Result<Vec<_>>>()
+                .map(|needs| needs.concat())
         };
-        {
-            // A prompt can end the call and have it sent again, which must never repeat an act.
-            let mut progress = lock(&self.progress);
-            if progress.prompted || progress.underway {
-                return Err(required("Do that in a call of its own, and they will be asked."));
+        let deeds: Vec<_> = intents.iter().map(|intent| intent.deed.as_str()).collect();
+        let documents: String = intents.iter().map(|intent| intent.permit.terms().to_string()).collect();
+        self.obtain(&case, &deeds.join("; "), &documents).await
+    }
+
+    /// A model is slow, so it is asked about each act once in a call.
+    async fn consult_gate(&self, rules: &Rules, Intent { permit, wish, actions, .. }: &Intent) {
+        let gates: Vec<_> = self.judging(rules, |judge| judge.gates(permit, *wish).into_iter().cloned().collect());
+        for settings in gates {
+            for action in actions {
+                if !lock(&self.opinions).iter().any(|(by, on, _)| *by == settings && on == action) {
+                    let verdict = gate::judge(&settings, action).await;
+                    lock(&self.opinions).push((settings.clone(), action.clone(), verdict));
+                }
             }
-            progress.prompted = true;
-        }
-        match self.asker.ask(&Question::new(&needs, deed, document)).await {
-            Answer::Decided(Decision::No) => fail!(
-                ApprovalDeclined,
-                "The user did not approve, and nothing was done. Do not try again unless they ask."
-            ),
-            Answer::Decided(decision) => {
-                needs.iter().try_for_each(|need| lock(&self.guard.grants).record(need, decision))?;
-                lock(&self.progress).approved.extend(needs);
-                Ok(())
-            }
-            Answer::Deferred => Err(required("The question is on its way.")),
-            Answer::NobodyToAsk => Err(required(&self.advice_without_prompts(&needs))),
         }
     }
 
-    fn advice_without_prompts(&self, needs: &[Need]) -> String {
-        let mut settings: Vec<String> = Vec::new();
-        for need in needs {
-            let site = need.origin.split_once("://").map_or("", |(_, site)| site);
-            settings.push(match need.kind {
-                NeedKind::Tab => "`my_tabs = \"act\"`".into(),
-                NeedKind::Open => format!("`\"{site}\" = {{ level = \"read\", private = false }}` under [sites]"),
-                _ => format!("`\"{site}\" = \"full\"` under [sites]"),
-            });
+    fn permit(&self, subject: Subject, access: Access, standing: Standing) -> Permit {
+        let wish = if access == Access::Script { Wish::Script } else { Wish::Act };
+        let get_only = self.judging(&self.guard.rules(), |judge| judge.verdict(&standing, wish).get_only);
+        let progress = lock(&self.progress);
+        let origins =
+            progress.approved.iter().filter(|need| need.kind == NeedKind::Flow).map(|need| need.origin.clone());
+        Permit { subject, access, standing, get_only, leash: Leash::new(None, origins.collect()) }
+    }
+
+    fn reading(&self, address: &Address) -> Matter {
+        Matter {
+            access: Access::Read,
+            origin: address.origin(),
+            rule: self.guard.rules().decide(address, self.profile).rule,
         }
-        settings.dedup();
-        let file = self.guard.config_file.display();
-        format!(
-            "This client cannot ask them, so nothing was done. They can put {} in {file} and restart valetkey.",
-            settings.join(" and ")
-        )
+    }
+
+    fn acting(&self, Intent { permit, wish, .. }: &Intent) -> Matter {
+        let access = if *wish == Wish::Script { Access::Script } else { Access::Act };
+        let rule = self.judging(&self.guard.rules(), |judge| judge.verdict(&permit.standing, *wish).rule);
+        Matter { access, origin: permit.address().origin(), rule }
     }
 }

@@ -3,22 +3,22 @@
 
 use std::collections::HashMap;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use async_trait::async_trait;
+use futures_util::FutureExt;
 use rmcp::RoleServer;
 use rmcp::model::{
     CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, InputRequest,
     InputRequiredResult, ProtocolVersion,
 };
 use rmcp::service::RequestContext;
+use serde::Deserialize;
 use serde_json::json;
 
-use crate::guard::{Answer, Asker, Decision, Question};
+use crate::guard::{Asked, Asker, Choice, Decision, PROMPT_LIFETIME, Question};
 use crate::util::{lock, random_hex};
 
 const KEY: &str = "approval";
-const LIFETIME: Duration = Duration::from_secs(600);
 
 struct Open {
     call: String,
@@ -34,34 +34,32 @@ pub struct Elicitation<'a> {
     questions: &'a OpenQuestions,
     request: &'a CallToolRequestParams,
     context: &'a RequestContext<RoleServer>,
-    answered: Option<(Question, Decision)>,
+    answered: Option<(Question, Choice)>,
     deferred: Mutex<Option<InputRequiredResult>>,
 }
 
 fn fingerprint(request: &CallToolRequestParams) -> String {
-    let mut call = json!([request.name, request.arguments]);
-    call.sort_all_objects();
-    call.to_string()
+    crate::tools::fingerprint(&request.name, &request.arguments.clone().unwrap_or_default())
 }
 
 /// Anything but an explicit choice is a no: some clients accept empty forms unseen.
-fn decision_in(result: &ElicitResult) -> Decision {
-    let choice = result
-        .content
-        .as_ref()
-        .filter(|_| result.action == ElicitationAction::Accept)
-        .and_then(|content| content.get("decision"));
-    choice
-        .filter(|choice| choice.is_string())
-        .and_then(|choice| serde_json::from_value(choice.clone()).ok())
-        .unwrap_or(Decision::No)
+fn choice_in(result: &ElicitResult) -> Choice {
+    let Some(content) = result.content.as_ref().filter(|_| result.action == ElicitationAction::Accept) else {
+        return Choice::default();
+    };
+    let decision = content.get("decision").filter(|it| it.is_string()).and_then(|it| Decision::deserialize(it).ok());
+    Choice { decision: decision.unwrap_or_default(), any_site: content.get("any_site").is_some_and(|it| *it == true) }
 }
 
 fn form(question: &Question) -> ElicitRequestParams {
     let choice = json!({"type": "string", "title": "Allow?", "enum": ["once", "hour", "always", "no"]});
-    let schema = json!({"type": "object", "properties": {"decision": choice}, "required": ["decision"]});
+    let mut schema = json!({"type": "object", "properties": {"decision": choice}, "required": ["decision"]});
+    if question.offers_any_site() {
+        schema["properties"]["any_site"] =
+            json!({"type": "boolean", "title": "Let it send to any site, not only this one", "default": false});
+    }
     let requested_schema = serde_json::from_value(schema).expect("a valid form");
-    ElicitRequestParams::FormElicitationParams { meta: None, message: question.text.clone(), requested_schema }
+    ElicitRequestParams::FormElicitationParams { meta: None, message: question.text(), requested_schema }
 }
 
 impl<'a> Elicitation<'a> {
@@ -71,7 +69,7 @@ impl<'a> Elicitation<'a> {
         context: &'a RequestContext<RoleServer>,
     ) -> Self {
         let mut open = lock(&questions.0);
-        open.retain(|_, open| open.asked.elapsed() < LIFETIME);
+        open.retain(|_, open| open.asked.elapsed() < PROMPT_LIFETIME);
         let asked = request
             .request_state
             .as_ref()
@@ -79,7 +77,7 @@ impl<'a> Elicitation<'a> {
             .filter(|open| open.call == fingerprint(request));
         let response = request.input_responses.as_ref().and_then(|responses| responses.get(KEY));
         let result = response.and_then(|response| serde_json::from_value(response.clone()).ok());
-        let answered = asked.zip(result).map(|(open, result)| (open.question, decision_in(&result)));
+        let answered = asked.zip(result).map(|(open, result)| (open.question, choice_in(&result)));
         Self { questions, request, context, answered, deferred: Mutex::default() }
     }
 
@@ -88,27 +86,28 @@ impl<'a> Elicitation<'a> {
     }
 }
 
-#[async_trait]
 impl Asker for Elicitation<'_> {
-    async fn ask(&self, question: &Question) -> Answer {
+    fn ask(&self, question: &Question) -> Asked {
         let elicitation = self.context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
         if !elicitation.is_some_and(|modes| modes.supports_form()) {
-            return Answer::NobodyToAsk;
+            return Asked::Open(std::future::ready(None).boxed());
         }
         if self.context.protocol_version().is_none_or(|version| version < ProtocolVersion::V_2026_07_28) {
-            let result = self.context.peer.create_elicitation(form(question)).await;
-            return result.map_or(Answer::NobodyToAsk, |result| Answer::Decided(decision_in(&result)));
+            let (peer, form) = (self.context.peer.clone(), form(question));
+            return Asked::Open(
+                async move { peer.create_elicitation(form).await.ok().map(|result| choice_in(&result)) }.boxed(),
+            );
         }
-        if let Some((_, decision)) =
-            self.answered.as_ref().filter(|(asked, decision)| asked == question || *decision == Decision::No)
+        if let Some((_, choice)) =
+            self.answered.as_ref().filter(|(asked, choice)| asked.covers(question) || choice.decision == Decision::No)
         {
-            return Answer::Decided(*decision);
+            return Asked::Answered(*choice);
         }
         let state = random_hex(16);
         let open = Open { call: fingerprint(self.request), question: question.clone(), asked: Instant::now() };
         lock(&self.questions.0).insert(state.clone(), open);
         let requests = [(KEY.to_owned(), InputRequest::Elicitation(ElicitRequest::new(form(question))))];
         *lock(&self.deferred) = Some(InputRequiredResult::new(Some(requests.into()), Some(state)));
-        Answer::Deferred
+        Asked::Deferred
     }
 }

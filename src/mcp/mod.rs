@@ -68,6 +68,13 @@ async fn report_progress(context: &RequestContext<RoleServer>) {
     }
 }
 
+impl Server {
+    fn greet(&self, context: &RequestContext<RoleServer>) {
+        let name = context.client_info().map(|client| client.name).unwrap_or_default();
+        self.agent.guard().into_iter().for_each(|guard| guard.greet(&name));
+    }
+}
+
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
@@ -78,8 +85,9 @@ impl ServerHandler for Server {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        self.greet(&context);
         Ok(ListToolsResult::with_all_items(tools::available(&self.agent).map(describe).collect()))
     }
 
@@ -88,6 +96,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        self.greet(&context);
         let asker = Elicitation::new(&self.questions, &request, &context);
         // `rmcp` only drops the reply of a cancelled call; dropping its future is what stops the act.
         let rendered = tokio::select! {

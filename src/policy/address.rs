@@ -94,6 +94,11 @@ impl Address {
         self.ip().map_or(host == "localhost" || host.ends_with(".localhost"), |ip| ip.is_loopback())
     }
 
+    /// All that follows the origin.
+    pub fn tail(&self) -> &str {
+        &self.0[url::Position::BeforePath..]
+    }
+
     pub fn path(&self) -> String {
         canonical_path(self.0.path())
     }

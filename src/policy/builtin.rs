@@ -1,29 +1,25 @@
 //! The rules that hold before the user writes any. They are never complete.
 
 use std::net::IpAddr;
+use std::sync::LazyLock;
 
 use super::{Address, Level, Pattern, Rule};
 
-const PASSWORD_VAULTS: &[&str] = &[
-    "*.1password.com",
-    "*.1password.ca",
-    "*.1password.eu",
-    "vault.bitwarden.com",
-    "vault.bitwarden.eu",
-    "app.dashlane.com",
-    "*.keepersecurity.com",
-    "*.keepersecurity.eu",
-    "*.lastpass.com",
-    "*.lastpass.eu",
-    "app.nordpass.com",
-    "pass.proton.me",
-    "passwords.google.com",
-];
+pub const LISTING: &str = include_str!("builtin.txt");
 
-pub fn rules() -> impl Iterator<Item = Rule> {
-    PASSWORD_VAULTS
-        .iter()
-        .map(|name| Rule::new(name, Pattern::parse(name, false).expect("a valid built-in pattern"), Level::Deny))
+pub fn rules() -> &'static [Rule] {
+    static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| LISTING.split("\n[").skip(1).flat_map(section).collect());
+    &RULES
+}
+
+fn section(text: &str) -> impl Iterator<Item = Rule> {
+    let (heading, rest) = text.split_once(']').expect("a heading ends");
+    let level = [Level::Deny, Level::Read, Level::Ask].into_iter().find(|level| heading.starts_with(level.name()));
+    let (locked, private) = (heading.contains("locked"), heading.contains("private").then_some(true));
+    rest.lines().skip(1).filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).map(move |name| {
+        let pattern = Pattern::parse(name, locked).expect("a valid built-in pattern");
+        Rule { locked, private, built_in: true, ..Rule::new(name, pattern, level.expect("a heading has a level")) }
+    })
 }
 
 /// A class of addresses that no pattern can spell.

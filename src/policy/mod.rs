@@ -2,16 +2,19 @@
 
 mod address;
 mod builtin;
+mod export;
 mod pattern;
 #[cfg(test)]
 mod tests;
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
 pub use address::Address;
+pub use builtin::LISTING as BUILT_IN_RULES;
+pub use export::WriteRule;
 pub use pattern::Pattern;
 use pattern::{HostPattern, NETWORK_SPECIFICITY, Specificity};
 
@@ -31,8 +34,8 @@ impl Level {
     }
 }
 
-/// What an agent may do in the tabs that the user opened.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+/// What an agent may do in the tabs that the user opened, from the strictest up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum MyTabs {
     Hidden,
@@ -57,11 +60,17 @@ pub struct Rule {
     pub locked: bool,
     pub private: Option<bool>,
     pub get_only: Option<bool>,
+    pub built_in: bool,
 }
 
 impl Rule {
     pub fn new(name: &str, pattern: Pattern, level: Level) -> Self {
-        Self { name: name.to_owned(), pattern, level, locked: false, private: None, get_only: None }
+        Self { name: name.to_owned(), pattern, level, locked: false, private: None, get_only: None, built_in: false }
+    }
+
+    /// A throwaway profile has no logins for the milder built-in rules to protect.
+    fn holds_in(&self, profile: Profile) -> bool {
+        !self.built_in || self.level == Level::Deny || profile == Profile::WithLogins
     }
 }
 
@@ -73,8 +82,20 @@ pub struct Verdict {
     /// No lasting approval counts here.
     pub locked: bool,
     pub private: bool,
+    pub get_only: bool,
     /// The deciding rule names this site, and is no catch-all.
     pub named: bool,
+    /// The pattern that a rule needs in order to take the deciding one's place here.
+    pub overruled_by: String,
+}
+
+impl Verdict {
+    /// The lower level, and the flags of both.
+    pub fn stricter(self, other: Self) -> Self {
+        let (private, get_only) = (self.private || other.private, self.get_only || other.get_only);
+        let lower = std::cmp::min_by_key(self, other, |verdict| (verdict.level, !verdict.locked));
+        Self { private, get_only, ..lower }
+    }
 }
 
 /// A rule or a class of addresses that fits a URL.
@@ -83,36 +104,62 @@ struct Candidate<'a> {
     name: &'a str,
     level: Level,
     specificity: Specificity,
-    locked: bool,
+    rule: Option<&'a Rule>,
+    built_in: bool,
     private: Option<bool>,
-    get_only: Option<bool>,
 }
 
 impl<'a> From<&'a Rule> for Candidate<'a> {
     fn from(rule: &'a Rule) -> Self {
-        let Rule { level, locked, private, get_only, .. } = *rule;
-        Self { name: &rule.name, level, specificity: rule.pattern.specificity(), locked, private, get_only }
+        let Rule { level, private, built_in, .. } = *rule;
+        Self { name: &rule.name, level, specificity: rule.pattern.specificity(), rule: Some(rule), built_in, private }
     }
 }
 
+impl Candidate<'_> {
+    fn is_locked(&self) -> bool {
+        self.rule.is_some_and(|rule| rule.locked)
+    }
+}
+
+/// The rules that name one host or domain.
+#[derive(Default)]
+struct Shelf {
+    by_path: HashMap<String, Vec<Rule>>,
+    /// Those with a path, with one to stand for all that differ only in it.
+    with_path: Vec<Rule>,
+}
+
 pub struct Policy {
-    default: Option<Level>,
-    /// By the host or domain that they name; the others are under the empty string.
-    rules: HashMap<String, Vec<Rule>>,
+    pub default: Option<Level>,
+    /// Rules that name no host are under the empty string.
+    shelves: HashMap<String, Shelf>,
 }
 
 impl Policy {
     pub fn new(default: Option<Level>, user_rules: Vec<Rule>) -> Self {
-        let replaced: HashSet<_> = user_rules.iter().map(|rule| rule.pattern.clone()).collect();
-        let mut rules: HashMap<String, Vec<Rule>> = HashMap::new();
-        for rule in builtin::rules().filter(|rule| !replaced.contains(&rule.pattern)).chain(user_rules) {
-            let key = match &rule.pattern.host {
-                HostPattern::Exact(name) | HostPattern::Domain(name) => name.clone(),
-                HostPattern::Any | HostPattern::Glob(_) => String::new(),
+        // A built-in rule that is outranked still lends its flags. A locked one would outrank all.
+        let is_replaced = |rule: &Rule| rule.locked && user_rules.iter().any(|own| own.pattern == rule.pattern);
+        let built_in: Vec<Rule> = builtin::rules().iter().filter(|rule| !is_replaced(rule)).cloned().collect();
+        let mut shelves: HashMap<String, Shelf> = HashMap::new();
+        for rule in built_in.into_iter().chain(user_rules) {
+            let shelf = shelves.entry(rule.pattern.host_key().to_owned()).or_default();
+            let is_alike = |other: &Rule| {
+                (other.level, other.locked, other.private, other.get_only)
+                    == (rule.level, rule.locked, rule.private, rule.get_only)
+                    && other.pattern.has_site_of(&rule.pattern)
             };
-            rules.entry(key).or_default().push(rule);
+            if rule.pattern.has_path() && rule.pattern.host != HostPattern::Any && !shelf.with_path.iter().any(is_alike)
+            {
+                shelf.with_path.push(rule.clone());
+            }
+            shelf.by_path.entry(rule.pattern.path_key()).or_default().push(rule);
         }
-        Self { default, rules }
+        Self { default, shelves }
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.shelves.values().flat_map(|shelf| shelf.by_path.values().flatten())
     }
 
     pub fn decide(&self, address: &Address, profile: Profile) -> Verdict {
@@ -129,86 +176,88 @@ impl Policy {
         profile == Profile::Throwaway && self.default.is_none()
     }
 
+    fn default_for(&self, profile: Profile) -> Level {
+        self.default.unwrap_or(if self.is_open(profile) { Level::Full } else { Level::Ask })
+    }
+
     fn judge(&self, address: &Address, profile: Profile, any_path: bool) -> Verdict {
         if address.is_blank() {
             // Script on a blank page could still send requests anywhere.
             let level = if self.is_open(profile) { Level::Full } else { Level::Read };
-            return Verdict { level, rule: "about:blank".into(), locked: false, private: false, named: false };
+            return Verdict { level, rule: "about:blank".into(), ..self.weigh([].into_iter(), address, profile) };
         }
         let (host, path) = (address.host(), address.path());
+        let lower_path = path.to_lowercase();
         let domains = std::iter::successors(Some(host.as_str()), |name| Some(name.split_once('.')?.1));
-        let for_site: Vec<&Rule> = (domains.chain([""]).filter_map(|key| self.rules.get(key)).flatten())
-            .filter(|rule| rule.pattern.covers_site(address, &host))
+        let shelves: Vec<&Shelf> = domains.chain([""]).filter_map(|key| self.shelves.get(key)).collect();
+        let applies = |rule: &&Rule| rule.holds_in(profile) && rule.pattern.covers_site(address, &host);
+        let ends = lower_path.match_indices('/').map(|(at, _)| at).chain([lower_path.len()]);
+        let prefixes = ends.take_while(|end| *end <= pattern::LONGEST_PATH).map(|end| &lower_path[..end]);
+        let nearby: Vec<&Rule> = prefixes
+            .flat_map(|prefix| shelves.iter().filter_map(|shelf| shelf.by_path.get(prefix)).flatten())
+            .filter(applies)
             .collect();
         let with = |fits: &dyn Fn(&Rule) -> bool| {
-            self.weigh(for_site.iter().copied().filter(|rule| fits(rule)), address, profile)
+            self.weigh(nearby.iter().copied().filter(|rule| fits(rule)), address, profile)
         };
         // Some servers ignore the case of a path and some do not, so both readings have to allow.
-        let mut verdicts = vec![
-            with(&|rule| rule.pattern.covers_path(&path, false)),
-            with(&|rule| rule.pattern.covers_path(&path, true)),
-        ];
-        if any_path {
-            verdicts.push(with(&|rule| !rule.pattern.has_path()));
-            let path_rules =
-                for_site.iter().filter(|rule| rule.pattern.has_path() && rule.pattern.host != HostPattern::Any);
-            verdicts.extend(path_rules.map(|rule| self.weigh([*rule].into_iter(), address, profile)));
+        let verdict = with(&|rule| rule.pattern.covers_path(&path, false))
+            .stricter(with(&|rule| rule.pattern.covers_path(&lower_path, true)));
+        if !any_path {
+            return verdict;
         }
-        let private = verdicts.iter().any(|verdict| verdict.private);
-        let strictest = verdicts.into_iter().min_by_key(|verdict| (verdict.level, !verdict.locked));
-        Verdict { private, ..strictest.expect("there are two readings at least") }
+        let path_rules = shelves.iter().flat_map(|shelf| &shelf.with_path).filter(applies);
+        let alone = |rule: &Rule| {
+            // A pattern with free stars decides nothing by itself, so the site's rules go with it.
+            let of_site = nearby.iter().copied().filter(|other| rule.pattern.is_glob() && !other.pattern.has_path());
+            self.weigh(of_site.chain([rule]), address, profile)
+        };
+        path_rules.map(alone).fold(verdict.stricter(with(&|rule| !rule.pattern.has_path())), Verdict::stricter)
     }
 
     fn weigh<'a>(&self, rules: impl Iterator<Item = &'a Rule>, address: &Address, profile: Profile) -> Verdict {
-        let throwaway_default = self.is_open(profile);
-        let (globs, plain): (Vec<&Rule>, Vec<&Rule>) = rules.partition(|rule| rule.pattern.is_glob());
-        let mut candidates: Vec<Candidate> = plain.into_iter().map(Candidate::from).collect();
-        let default = self.default.unwrap_or(if throwaway_default { Level::Full } else { Level::Ask });
-        if let Some(network) = builtin::network_of(address, throwaway_default) {
-            // A class outranks a catch-all only to tighten it, and yields to a rule that names the site.
-            let catch_all = candidates.iter().filter(|it| it.specificity.0 == 0).map(|it| it.level).min();
-            let level = network.level.min(catch_all.unwrap_or(default));
-            let private = network.private.then_some(true);
-            candidates.push(Candidate {
-                name: network.name,
-                level,
-                specificity: NETWORK_SPECIFICITY,
-                locked: false,
-                private,
-                get_only: None,
-            });
-        }
-        let fallback = Candidate {
+        let level = self.default_for(profile);
+        let default = Candidate {
             name: "default",
-            level: default,
+            level,
             specificity: (0, false, 0),
-            locked: false,
+            rule: None,
+            built_in: false,
             private: None,
-            get_only: None,
         };
-        let mut winner = *candidates.iter().max_by_key(|it| (it.specificity, Reverse(it.level))).unwrap_or(&fallback);
+        let network = builtin::network_of(address, self.is_open(profile)).map(|network| Candidate {
+            name: network.name,
+            level: network.level,
+            specificity: NETWORK_SPECIFICITY,
+            built_in: true,
+            private: network.private.then_some(true),
+            rule: None,
+        });
+        let candidates: Vec<Candidate> = rules.map(Candidate::from).chain(network).collect();
+        let most_specific = |built_in_too: bool| {
+            // A pattern with free stars only ever tightens.
+            let plain = candidates.iter().filter(|it| !it.rule.is_some_and(|rule| rule.pattern.is_glob()));
+            let running = plain.filter(|it| built_in_too || !it.built_in);
+            *running.max_by_key(|it| (it.specificity, !it.built_in, Reverse(it.level))).unwrap_or(&default)
+        };
+        // What is built in never loosens what the user has set.
+        let mut winner = std::cmp::min_by_key(most_specific(true), most_specific(false), |it| it.level);
+        let ceilings = candidates.iter().filter(|it| it.is_locked() && it.level <= winner.level);
+        winner = ceilings.min_by_key(|it| it.level).copied().unwrap_or(winner);
 
-        // A pattern with free stars only ever tightens.
-        candidates.extend(globs.into_iter().map(Candidate::from));
-        if let Some(ceiling) =
-            candidates.iter().filter(|it| it.locked && it.level <= winner.level).min_by_key(|it| it.level)
-        {
-            winner = *ceiling;
-        }
         let flagged = |flag: fn(&Candidate) -> Option<bool>| {
-            let deciding = candidates.iter().filter_map(|it| Some((it.specificity, flag(it)?, it.name))).max();
-            deciding.and_then(|(_, set, name)| set.then_some(name))
+            let deciding = candidates.iter().filter_map(|it| Some((it.specificity, !it.built_in, flag(it)?))).max();
+            deciding.is_some_and(|(.., set)| set)
         };
-        // No route blocks requests by their method, so the only way to honour the flag is not to act.
-        if let Some(name) = flagged(|it| it.get_only).filter(|_| winner.level > Level::Read) {
-            winner = Candidate { name, level: Level::Read, ..winner };
-        }
+        let is_narrow = |rule: &&Rule| rule.locked || matches!(rule.pattern.host, HostPattern::Exact(_));
         Verdict {
             level: winner.level,
             rule: winner.name.to_owned(),
-            locked: winner.locked,
-            private: flagged(|it| it.private).is_some(),
+            locked: winner.is_locked() && winner.level < Level::Full,
+            private: flagged(|it| it.private),
+            get_only: flagged(|it| it.rule?.get_only),
             named: winner.specificity.0 > 0,
+            overruled_by: winner.rule.filter(is_narrow).map_or_else(|| address.site(), |rule| rule.name.clone()),
         }
     }
 }

@@ -1,5 +1,8 @@
 //! What a rule applies to: `[scheme://]host[:port][/path or /path/**]`.
 
+use std::borrow::Cow;
+
+use regex_lite::escape;
 use url::Host;
 
 use super::address::{Address, canonical_host, canonical_path};
@@ -28,6 +31,9 @@ pub struct Pattern {
     port: Option<u16>,
     path: PathPattern,
 }
+
+/// In bytes, in lower case. It bounds the look-ups that a long URL can cause.
+pub const LONGEST_PATH: usize = 1000;
 
 /// Orders patterns by host, then port, then path.
 pub type Specificity = (usize, bool, usize);
@@ -71,6 +77,54 @@ impl Pattern {
         self.path != PathPattern::Any
     }
 
+    /// The host or domain by which rules are looked up.
+    pub fn host_key(&self) -> &str {
+        match &self.host {
+            HostPattern::Exact(name) | HostPattern::Domain(name) => name,
+            HostPattern::Any | HostPattern::Glob(_) => "",
+        }
+    }
+
+    pub fn has_site_of(&self, other: &Self) -> bool {
+        (&self.scheme, &self.host, self.port, self.is_glob())
+            == (&other.scheme, &other.host, other.port, other.is_glob())
+    }
+
+    /// The path that a URL's own has to begin with, in lower case, by which rules are looked up.
+    pub fn path_key(&self) -> String {
+        match &self.path {
+            PathPattern::Any | PathPattern::Glob(_) => String::new(),
+            PathPattern::Below(path) | PathPattern::Exact(path) => path.to_lowercase(),
+        }
+    }
+
+    /// The pattern for the extension, which tests whole URLs. WebSockets count as their scheme's.
+    pub fn regex(&self, with_path: bool) -> String {
+        let starred = |glob: &str, run: &str| glob.split('*').map(escape).collect::<Vec<_>>().join(run);
+        let host = match &self.host {
+            HostPattern::Exact(name) => escape(name),
+            HostPattern::Domain(name) => format!(r"([^/]*\.)?{}", escape(name)),
+            HostPattern::Any => "[^/]*".into(),
+            HostPattern::Glob(glob) => starred(glob, "[^/]*"),
+        };
+        let secure = self.scheme.as_deref().map_or("s?", |scheme| scheme.trim_start_matches("http"));
+        let site = |secure: &str, port: &str| format!(r"(http|ws){secure}://{host}\.?{port}");
+        let site = match (self.port, secure) {
+            (None, _) => site(secure, r"(:\d+)?"),
+            // A scheme's usual port is left out of its URLs.
+            (Some(80), "" | "s?") => format!("({}|{})", site("", ""), site(secure, ":80")),
+            (Some(443), "s" | "s?") => format!("({}|{})", site("s", ""), site(secure, ":443")),
+            (Some(port), _) => site(secure, &format!(":{port}")),
+        };
+        let path = match &self.path {
+            PathPattern::Below(top) if with_path => format!("{}([/?#]|$)", escape(top)),
+            PathPattern::Exact(path) if with_path => format!("{}/?([?#]|$)", escape(path)),
+            PathPattern::Glob(glob) if with_path => format!("{}/?([?#]|$)", starred(glob, "[^?#]*")),
+            _ => "/".into(),
+        };
+        format!("^{site}{path}")
+    }
+
     /// Whether scheme, host and port fit.
     pub fn covers_site(&self, address: &Address, host: &str) -> bool {
         let host_fits = match &self.host {
@@ -86,15 +140,19 @@ impl Pattern {
             && self.port.is_none_or(|port| Some(port) == address.port())
     }
 
+    /// With `any_case`, `path` is in lower case already.
     pub fn covers_path(&self, path: &str, any_case: bool) -> bool {
-        let fold = |text: &str| if any_case { text.to_lowercase() } else { text.to_owned() };
+        let fold = |text| if any_case { Cow::Owned(str::to_lowercase(text)) } else { Cow::Borrowed(text) };
         match &self.path {
             PathPattern::Any => true,
-            PathPattern::Exact(wanted) => fold(path) == fold(wanted),
+            PathPattern::Exact(wanted) => path == fold(wanted),
             PathPattern::Below(top) => {
-                fold(path).strip_prefix(&fold(top)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+                path.strip_prefix(&*fold(top)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             }
-            PathPattern::Glob(glob) => [fold(path), fold(path) + "/"].iter().any(|path| glob_fits(&fold(glob), path)),
+            PathPattern::Glob(glob) => {
+                let glob = fold(glob);
+                glob_fits(&glob, path) || (glob.ends_with("/*") && glob_fits(&glob, &format!("{path}/")))
+            }
         }
     }
 
@@ -128,6 +186,9 @@ fn parse_host(text: &str) -> Result<HostPattern, String> {
 
 fn parse_path(text: &str) -> Result<PathPattern, String> {
     let path = canonical_path(text);
+    if path.to_lowercase().len() > LONGEST_PATH {
+        return Err("a rule's path may be 1,000 bytes long at most".into());
+    }
     if path.split('/').any(|segment| segment == "." || segment == "..") {
         return Err("a rule's path cannot hold . or .. segments".into());
     }

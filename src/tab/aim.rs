@@ -11,7 +11,7 @@ use super::frame::{Frame, Tally};
 use super::locate::Located;
 use super::{PATIENCE, Visit};
 use crate::browsers::{Input, Page, Point};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, fail};
 
 const WAIT_FOR_A_CLEAR_WAY: Duration = Duration::from_millis(1500);
 const WAIT_FOR_REST: Duration = Duration::from_secs(5);
@@ -49,6 +49,8 @@ struct Spot {
 pub struct Hands<'a> {
     page: &'a dyn Page,
     pub native: bool,
+    /// How many documents the tab had had.
+    documents: u64,
 }
 
 impl Hands<'_> {
@@ -71,7 +73,7 @@ impl Drop for Hands<'_> {
 impl Visit<'_> {
     pub(super) async fn hands(&self) -> Result<Hands<'_>> {
         let native = self.within(PATIENCE, async { Ok(self.page.begin_act().await) }).await?;
-        Ok(Hands { page: &*self.page, native })
+        Ok(Hands { page: &*self.page, native, documents: self.heard(|activity| activity.documents) })
     }
 
     /// Also readies each frame to swallow input that would land elsewhere.
@@ -147,6 +149,12 @@ impl Visit<'_> {
     /// Sends input once. Whatever the page does in answer, such as a dialog, is for the report.
     pub(super) async fn send(&self, hands: &Hands<'_>, frame: &Frame, inputs: &[Input]) -> Result<()> {
         let hovers = inputs.iter().all(Input::is_hover);
+        // Native input goes to the tab, whichever document is there by then.
+        let is_leaving =
+            self.heard(|now| now.documents != hands.documents || now.navigation.is_some_and(|it| it.started));
+        if hands.native && is_leaving {
+            fail!(PageChanged, "The tab began to load another page, so the input was held back. Take a new snapshot.");
+        }
         if !hovers {
             self.setting.ticket.note_underway();
         }

@@ -1,12 +1,15 @@
 //! The dialogs of `alert`, `confirm`, `prompt` and `beforeunload`, which stop their page.
 
+use std::sync::Arc;
+
 use tokio::time::timeout;
 
 use super::frame::Pulse;
 use super::{PATIENCE, Visit};
 use crate::browsers::Dialog;
 use crate::error::{Code, Error, Result, fail};
-use crate::guard::{Owner, Permit, Wish};
+use crate::gate::Action;
+use crate::guard::{Intent, Owner, Permit, Wish};
 use crate::outline::{Line, PageText};
 use crate::reply::Reply;
 use crate::util::{lock, shorten};
@@ -65,11 +68,18 @@ impl Visit<'_> {
         let mut permit = self.last_known_permit().await?;
         // Declining, or closing an alert, gives the page nothing, and must stay possible on any site.
         if accept && dialog.kind != "alert" {
-            let frame =
-                ticket.read_frame(&permit, self.subject(&Pulse { url: dialog.url.clone(), ..Pulse::default() }))?;
-            let answer = text.map(|text| format!(" with {:?}", shorten(text, 300))).unwrap_or_default();
-            permit =
-                ticket.raise(&frame, Wish::Act, &format!("accept {:?}{answer}", shorten(&dialog.message, 300))).await?;
+            let frame = Arc::new(
+                ticket.read_frame(&permit, self.subject(&Pulse { url: dialog.url.clone(), ..Pulse::default() }))?,
+            );
+            let (question, answer) = (shorten(&dialog.message, 300), text.map(|text| format!(" with {text:?}")));
+            let action = Action {
+                verb: "accept_dialog".into(),
+                url: frame.address().origin(),
+                dialog_heading: question.clone(),
+                ..Action::default()
+            };
+            let intent = Intent::new(&frame, Wish::Act, format!("accept {question:?}{}", answer.unwrap_or_default()));
+            permit = ticket.raise(&Intent { composed: text.map(Into::into), actions: vec![action], ..intent }).await?;
             if self.heard(|now| {
                 now.dialog.as_ref().is_none_or(|now| (&now.url, &now.message) != (&dialog.url, &dialog.message))
             }) {

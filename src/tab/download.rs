@@ -1,6 +1,5 @@
 //! Downloads: starting one, and bringing those that have finished into the download folder.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -9,10 +8,11 @@ use tokio::time::timeout;
 
 use super::frame::Frame;
 use super::locate::Target;
+use super::plan::{Plan, Verb};
 use super::{PATIENCE, Setting, Visit};
 use crate::browsers::{Download, DownloadState};
 use crate::error::{Code, Error, Result};
-use crate::guard::{Owner, Wish};
+use crate::guard::Owner;
 use crate::outline::{Line, PageText};
 use crate::policy::Address;
 use crate::reply::Reply;
@@ -32,22 +32,24 @@ struct Link {
 impl Visit<'_> {
     /// Saves a link's file, or what the tab shows.
     pub async fn download(&self, target: Option<&Target>) -> Result<Reply> {
-        let (mut frame, link) = match target {
+        let (frame, element, link): (_, _, Link) = match target {
             Some(target) => {
                 let located = self.locate(target).await?;
-                (
-                    located.frame().clone(),
-                    self.call(located.frame(), "linkOf", json!({"target": located.spec()})).await?,
-                )
+                let link = self.call(located.frame(), "linkOf", json!({"target": located.spec()})).await?;
+                (located.frame().clone(), located.spec(), link)
             }
-            None => self.top().await.map(|top| (top.clone(), Link { url: top.pulse.url, name: String::new() }))?,
+            None => self
+                .top()
+                .await
+                .map(|top| (top.clone(), json!(null), Link { url: top.pulse.url, name: String::new() }))?,
         };
         let ticket = self.setting.ticket;
         let address = link.url.starts_with("http").then(|| Address::parse(&link.url)).transpose()?;
-        if address.is_some() {
-            ticket.passage(address.clone(), None).await?;
+        if let Some(address) = &address {
+            ticket.note_link(&frame.permit, address);
+            ticket.passage(Some(address.clone()), None).await?;
         }
-        frame.permit = Arc::new(ticket.raise(&frame.permit, Wish::Act, &format!("download {}", link.url)).await?);
+        let frame = self.authorize_in(&frame, element, &Plan::new(Verb::Download, target)).await?;
         let _hands = self.hands().await?;
         let reply = match address {
             Some(address) if self.within(PATIENCE, self.page.download(&frame.permit, &address, &link.name)).await? => {
@@ -98,8 +100,7 @@ impl Visit<'_> {
                     ..reply
                 });
             }
-            let mut top = visit.top().await?;
-            top.permit = Arc::new(self.setting.ticket.raise(&top.permit, Wish::Act, "download the page").await?);
+            let top = visit.authorize_in(&visit.top().await?, json!(null), &Plan::new(Verb::Download, None)).await?;
             visit.save(&top, &Link { url: top.pulse.url.clone(), name: String::new() }).await
         };
         let mut outcome = outcome.await;

@@ -1,17 +1,17 @@
 //! Filling fields, and reading back that they hold what was put in.
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::aim::{Hands, Purpose};
 use super::locate::{Located, Target};
-use super::plan::{Plan, payload};
+use super::plan::{Plan, Verb};
 use super::pointer::Click;
 use super::settle::Watch;
 use super::{PATIENCE, Visit};
 use crate::browsers::{Chord, Input};
 use crate::error::{Code, Error, Result, fail};
-use crate::guard::Wish;
+use crate::guard::{Intent, Wish};
 use crate::outline::{Line, PageText};
 use crate::reply::Reply;
 use crate::util::count;
@@ -27,7 +27,7 @@ pub struct Typing {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Kind {
+pub(super) enum Kind {
     Text,
     Toggle,
     Select,
@@ -37,8 +37,9 @@ enum Kind {
 }
 
 #[derive(Default, Deserialize)]
-struct Inspected {
+pub(super) struct Inspected {
     kind: Kind,
+    pub credential: bool,
     checked: bool,
 }
 
@@ -92,9 +93,8 @@ fn check_size(text: &str, slowly: bool) -> Result<()> {
 impl Visit<'_> {
     pub async fn type_text(&self, target: &Target, text: &str, typing: Typing) -> Result<Reply> {
         check_size(text, typing.slowly)?;
-        let then = if typing.submit { ", then press Enter" } else { "" };
-        let deed = |line: &str| format!("type {} into {line}{then}", payload(text, line));
-        let located = self.authorize(self.locate(target).await?, Wish::Act, deed).await?;
+        let plan = Plan::giving(if typing.submit { Verb::TypeAndSubmit } else { Verb::Type }, Some(target), text);
+        let located = self.authorize(self.locate(target).await?, &plan).await?;
         let hands = self.hands().await?;
         let mut watch = self.watch(&located.frames);
         let verdict = self.enter_text(&hands, &located, text, typing, &mut watch).await?;
@@ -107,13 +107,18 @@ impl Visit<'_> {
         if typing.submit && verdict == Verdict::Gone {
             said += " Enter was not pressed.";
         } else if typing.submit {
-            let (frames, _) = self.focused_frames().await?;
-            if frames[frames.len() - 1].pulse.document != located.frame().pulse.document {
+            let (mut frames, _) = self.focused_frames().await?;
+            let last = frames.len() - 1;
+            if frames[last].pulse.document != located.frame().pulse.document {
                 fail!(
                     PageChanged,
                     "{said} The focus then left its frame, so Enter was not pressed. Take a new snapshot."
                 );
             }
+            // Typing may have moved the page within its document. The gate has seen this Enter already.
+            let again = Intent::new(&frames[last].permit, Wish::Act, "press Enter".into());
+            frames[last].permit =
+                self.setting.ticket.raise(&again).await.map_err(|error| error.prefixed(&said))?.into();
             watch = self.strike(&hands, frames, &Chord::named("Enter")).await.map_err(|error| error.prefixed(&said))?;
             said += " Pressed Enter.";
         }
@@ -224,8 +229,8 @@ impl Visit<'_> {
     }
 
     pub async fn select_options(&self, target: &Target, values: &[String]) -> Result<Reply> {
-        let deed = |line: &str| format!("choose {values:?} in {line}");
-        let located = self.authorize(self.locate(target).await?, Wish::Act, deed).await?;
+        let plan = Plan::giving(Verb::Choose, Some(target), &values.join(", "));
+        let located = self.authorize(self.locate(target).await?, &plan).await?;
         let _hands = self.hands().await?;
         let mut watch = self.watch(&located.frames);
         self.choose(&located, values, &mut watch).await?;
@@ -268,12 +273,11 @@ impl Visit<'_> {
 
     pub async fn fill_form(&self, fields: &[(Target, String)]) -> Result<Reply> {
         let top = self.top().await?;
-        let mut steps = Vec::new();
+        let (mut steps, mut intents) = (Vec::new(), Vec::new());
         for (target, value) in fields {
             check_size(value, false)?;
             let located = self.locate_from(top.clone(), target).await?;
-            let Inspected { kind, .. } =
-                self.call(located.frame(), "inspect", json!({"target": located.spec()})).await?;
+            let (kind, plan) = self.plan_to_fill(&located, value).await?;
             if kind == Kind::Toggle && !["true", "false"].contains(&value.as_str()) {
                 fail!(
                     BadArgument,
@@ -281,18 +285,17 @@ impl Visit<'_> {
                     located.reference
                 );
             }
-            steps.push((located.ignoring_context(), kind, value));
+            intents.push(self.intend(located.frame(), located.spec(), &plan).await?);
+            steps.push((located.ignoring_context(), kind, value, plan));
         }
-        let deeds =
-            steps.iter().map(|(located, _, value)| (Some(located.clone()), Plan::act("fill", None).giving(value)));
-        self.approve_located(&top, deeds.collect()).await?;
+        self.setting.ticket.approve(&intents).await?;
 
         let hands = self.hands().await?;
         let (mut whole, mut notes) = (self.watch(&[top]), String::new());
-        for (filled, (located, kind, value)) in steps.iter().enumerate() {
+        for (filled, (located, kind, value, plan)) in steps.iter().enumerate() {
             let progress = format!("Filled {filled} of {}.", count(steps.len(), "field"));
             let step = async {
-                let located = self.authorize(located.clone(), Wish::Act, |_| String::new()).await?;
+                let located = self.authorize(located.clone(), plan).await?;
                 let mut watch = self.watch(&located.frames);
                 let verdict = self.fill(&hands, &located, *kind, value, &mut watch).await?;
                 whole.take_latest(watch);
@@ -303,6 +306,20 @@ impl Visit<'_> {
             }
         }
         self.report(format!("Filled {}.{notes}{}", count(steps.len(), "field"), hands.caveat()), whole).await
+    }
+
+    pub(super) async fn inspect(&self, located: &Located, spec: Value) -> Result<Inspected> {
+        self.call(located.frame(), "inspect", json!({"target": spec})).await
+    }
+
+    pub(super) async fn plan_to_fill(&self, located: &Located, value: &str) -> Result<(Kind, Plan)> {
+        let Inspected { kind, .. } = self.inspect(located, located.spec()).await?;
+        let verb = match kind {
+            Kind::Toggle => Verb::Click,
+            Kind::Select => Verb::Choose,
+            Kind::Text | Kind::File | Kind::Other => Verb::Type,
+        };
+        Ok((kind, Plan::giving(verb, None, value)))
     }
 
     async fn fill(
@@ -322,11 +339,7 @@ impl Visit<'_> {
     }
 
     async fn toggle(&self, hands: &Hands<'_>, located: &Located, wanted: bool, watch: &mut Watch) -> Result<()> {
-        let is_wanted = async || {
-            let inspected =
-                self.call::<Inspected>(located.frame(), "inspect", json!({"target": located.unmarked()})).await;
-            inspected.map(|now| now.checked == wanted)
-        };
+        let is_wanted = async || self.inspect(located, located.unmarked()).await.map(|now| now.checked == wanted);
         if is_wanted().await? {
             return Ok(());
         }

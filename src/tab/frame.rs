@@ -117,7 +117,9 @@ impl Visit<'_> {
 
     pub(super) fn subject(&self, pulse: &Pulse) -> Subject {
         let Pulse { document, url, origin, .. } = pulse.clone();
-        Subject { tab: self.tab.id, owner: self.tab.owner, document, url, origin }
+        // The browser's rules tell requests by the host that makes them, which an opaque origin lacks.
+        let blocks_writes = self.page.blocks_writes() && origin != "null";
+        Subject { tab: self.tab.id, owner: self.tab.owner, document, url, origin, blocks_writes }
     }
 
     pub(super) async fn top(&self) -> Result<Frame> {

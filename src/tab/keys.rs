@@ -1,19 +1,17 @@
 //! Single keys. They go to whatever has the focus, so they are judged by its frame.
 
-use std::sync::Arc;
-
 use serde::Deserialize;
 use serde_json::json;
 
 use super::Visit;
 use super::aim::Hands;
 use super::frame::Frame;
+use super::plan::Plan;
 use super::settle::Watch;
 use crate::browsers::Chord;
 use crate::error::{Result, fail};
-use crate::guard::Wish;
 use crate::outline::{Line, Ref};
-use crate::reply::{Reply, spell};
+use crate::reply::Reply;
 
 #[derive(Default, Deserialize)]
 struct Focus {
@@ -32,12 +30,9 @@ impl Visit<'_> {
         if chord.pastes() {
             fail!(Denied, "Pasting is refused, since the clipboard is the user's. Use browser_type.");
         }
-        let (frames, before) = self.focused_frames().await?;
-        let place = before.as_ref().map_or("the page".into(), |line| spell(&Line { reference: None, ..line.clone() }));
-        self.setting
-            .ticket
-            .approve(&[(&frames[frames.len() - 1].permit, Wish::Act)], &format!("press {name:?} in {place}"))
-            .await?;
+        let (mut frames, before) = self.focused_frames().await?;
+        let last = frames.len() - 1;
+        frames[last] = self.authorize_in(&frames[last], json!(null), &Plan::pressing(name)).await?;
         let hands = self.hands().await?;
         let watch = self.strike(&hands, frames, &chord).await?;
         let mut reply = self.report(format!("Pressed {}.{}", chord.public_name(), hands.caveat()), watch).await?;
@@ -64,11 +59,9 @@ impl Visit<'_> {
         }
     }
 
-    /// Presses a chord in the last of `frames`, for which the guard has been asked already.
-    pub(super) async fn strike(&self, hands: &Hands<'_>, mut frames: Vec<Frame>, chord: &Chord) -> Result<Watch> {
+    /// Presses a chord in the last of `frames`, whose permit allows that.
+    pub(super) async fn strike(&self, hands: &Hands<'_>, frames: Vec<Frame>, chord: &Chord) -> Result<Watch> {
         let last = frames.len() - 1;
-        frames[last].permit =
-            Arc::new(self.setting.ticket.raise(&frames[last].permit, Wish::Act, "press a key").await?);
         for frame in &frames {
             let focus: Focus = self.call(frame, "keyTarget", json!({"arming": true})).await?;
             if focus.frame.map(Ref) != frames[last].path.get(frame.path.len()).copied() {

@@ -1,7 +1,5 @@
 //! From what the agent named to an element in a frame, and leave to act on it.
 
-use std::sync::Arc;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -10,9 +8,8 @@ use super::Visit;
 use super::frame::Frame;
 use super::look::Looking;
 use crate::error::{Code, Error, Result, fail};
-use crate::guard::Wish;
 use crate::outline::{Line, Mark, PageText, Ref, Traits};
-use crate::reply::spell;
+use crate::policy::Address;
 
 const LONGEST_SELECTOR: usize = 4096;
 
@@ -116,25 +113,22 @@ impl Visit<'_> {
         }
     }
 
-    /// Has the guard allow `wish` on the element. `deed` words it for a prompt, given its line.
-    pub(super) async fn authorize(
-        &self,
-        mut located: Located,
-        wish: Wish,
-        deed: impl FnOnce(&str) -> String,
-    ) -> Result<Located> {
-        let permit = located.frame().permit.clone();
-        let ticket = self.setting.ticket;
-        let deed =
-            if ticket.would_ask(&[(&permit, wish)])? { deed(&self.described(&located).await?) } else { String::new() };
-        let last = located.frames.len() - 1;
-        located.frames[last].permit = Arc::new(ticket.raise(&permit, wish, &deed).await?);
-        Ok(located)
-    }
-
-    pub(super) async fn described(&self, located: &Located) -> Result<String> {
-        let line: Line = self.call(located.frame(), "check", json!({"target": located.spec()})).await?;
-        Ok(spell(&Line { reference: None, ..line }))
+    /// Tells the guard if the page has a link to this address.
+    pub async fn vouch_for(&self, address: &Address) -> Result<()> {
+        let pulse = self.top_pulse(json!({})).await?;
+        // Leaving a page must not raise a prompt to read it.
+        if !self.setting.ticket.may_quote(&pulse.url) {
+            return Ok(());
+        }
+        let top = self.judge_top(pulse).await?;
+        let paths = self.memory().frame_paths();
+        for path in paths {
+            let Ok(frames) = self.descend(top.clone(), &path).await else { continue };
+            if self.call(&frames[path.len()], "hasLink", json!({"url": address.as_str()})).await? {
+                self.setting.ticket.note_link(&frames[path.len()].permit, address);
+            }
+        }
+        Ok(())
     }
 
     /// The agent's own act is no surprise to it, so the element may be used again as it now is.

@@ -31,12 +31,12 @@ use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 pub use fields::Typing;
 pub use locate::Target;
 pub use picture::Framing;
-pub use plan::Plan;
+pub use plan::{Plan, Verb};
 pub use pointer::{Click, Direction};
 pub use read::{Awaited, View};
 pub use roster::{Roster, Tab};
 
-use crate::browsers::{Activity, Browser, Fate, Page};
+use crate::browsers::{Activity, Browser, Fate, Page, TAKEN_BACK};
 use crate::error::{Code, Error, Result};
 use crate::guard::Ticket;
 use crate::util::lock;
@@ -74,7 +74,7 @@ impl<'a> Visit<'a> {
         let turn = tab.turn.clone().lock_owned().await;
         match setting.browser.page(&tab.key, tab.owner).await {
             Ok(page) => Ok(Self { tab, page, setting, _turn: turn }),
-            Err(error) if error.code == Code::TabClosed => Err(closed(&tab, setting.roster)),
+            Err(error) if error.code == Code::TabClosed => Err(closed(&tab, setting.roster, &error.message)),
             Err(error) => Err(error),
         }
     }
@@ -90,7 +90,8 @@ impl<'a> Visit<'a> {
     /// Why the page cannot answer, if that is known.
     fn interruption(&self) -> Option<Error> {
         match self.heard(|activity| (activity.fate, activity.dialog.clone())) {
-            (Some(Fate::Closed), _) => Some(closed(&self.tab, self.setting.roster)),
+            (Some(Fate::Closed), _) => Some(closed(&self.tab, self.setting.roster, "")),
+            (Some(Fate::TakenBack), _) => Some(closed(&self.tab, self.setting.roster, TAKEN_BACK)),
             (Some(Fate::Crashed), _) => {
                 Some(Error::new(Code::TabCrashed, "The page has crashed. Navigate to load it again."))
             }
@@ -157,9 +158,9 @@ fn still_loading() -> Error {
     )
 }
 
-fn closed(tab: &Tab, roster: &Mutex<Roster>) -> Error {
+fn closed(tab: &Tab, roster: &Mutex<Roster>, how: &str) -> Error {
     let next = lock(roster)
         .remove(tab.id)
         .map_or("Open a page with browser_navigate.".into(), |current| format!("The current tab is {current}."));
-    Error::new(Code::TabClosed, format!("Tab {} is closed. {next}", tab.id))
+    Error::new(Code::TabClosed, format!("Tab {} {}. {next}", tab.id, if how.is_empty() { "is closed" } else { how }))
 }

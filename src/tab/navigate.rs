@@ -28,6 +28,7 @@ impl Visit<'_> {
         let passage = self.setting.ticket.passage(destination, from.as_ref()).await?;
         self.setting.ticket.note_underway();
         let mut watch = self.watch_from(self.get_clear(&passage).await?);
+        self.take_stop();
         let (arrivals, downloads) = self.heard(|activity| (activity.arrivals, activity.downloads.len()));
         let begin = async {
             // A crash is no reason to give up here: loading a page is the cure.
@@ -50,6 +51,7 @@ impl Visit<'_> {
                 );
             }
         }
+        self.take_stop().map_or(Ok(()), Err)?;
         let mut activity = self.page.activity().subscribe();
         if self.heard(|now| now.failure.as_deref() == Some(ABORTED)) {
             timeout(
@@ -100,6 +102,16 @@ impl Visit<'_> {
 
     pub async fn take_over(&self, deed: &str) -> Result<()> {
         self.setting.ticket.take_over(&self.last_known_permit().await?, deed).await
+    }
+
+    /// Why the guard last stopped a navigation of this tab, if that has not been told yet.
+    pub(super) fn take_stop(&self) -> Option<Error> {
+        let mut stop = None;
+        self.page.activity().send_if_modified(|activity| {
+            stop = activity.stopped.take();
+            false
+        });
+        stop
     }
 
     pub(super) fn load_failure(&self) -> Error {

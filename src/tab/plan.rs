@@ -1,73 +1,180 @@
-//! Settling several acts with the guard at once, so that a call raises one prompt at most.
+//! Telling the guard of acts: of one as it is made, or of several at once, so that a call raises one
+//! prompt at most.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::Visit;
 use super::frame::Frame;
 use super::locate::{Located, Target};
+use crate::browsers::Chord;
 use crate::error::Result;
-use crate::guard::Wish;
+use crate::gate::Action;
+use crate::guard::{Intent, Wish};
+use crate::outline::Line;
+use crate::policy::Address;
+use crate::reply::spell;
 use crate::util::shorten;
+
+const LONGEST_PAYLOAD_SHOWN: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verb {
+    Click,
+    Type,
+    TypeAndSubmit,
+    Choose,
+    Press,
+    Drag,
+    Drop,
+    Upload,
+    Download,
+    Run,
+}
 
 /// An act that a call is going to make.
 #[derive(Clone)]
 pub struct Plan {
-    pub wish: Wish,
-    pub verb: &'static str,
-    pub target: Option<Target>,
-    pub payload: Option<String>,
+    verb: Verb,
+    target: Option<Target>,
+    payload: String,
+}
+
+/// What the page says of the element that is acted on, for the gate and for a prompt.
+#[derive(Default, Deserialize)]
+struct Circumstances {
+    row: Option<Line>,
+    credential: bool,
+    action: Action,
 }
 
 impl Plan {
-    pub fn act(verb: &'static str, target: Option<&Target>) -> Self {
-        Self { wish: Wish::Act, verb, target: target.cloned(), payload: None }
+    pub fn new(verb: Verb, target: Option<&Target>) -> Self {
+        Self { verb, target: target.cloned(), payload: String::new() }
     }
 
-    pub fn giving(self, payload: &str) -> Self {
-        Self { payload: Some(payload.to_owned()), ..self }
+    pub fn giving(verb: Verb, target: Option<&Target>, payload: &str) -> Self {
+        Self { payload: payload.to_owned(), ..Self::new(verb, target) }
     }
-}
 
-/// A prompt shows what would be typed into the element on this line, unless it is a credential.
-pub fn payload(text: &str, line: &str) -> String {
-    let is_credential = line
-        .rsplit_once('"')
-        .map_or(line, |(_, states)| states)
-        .split(' ')
-        .any(|state| state == "[hasValue]" || state == "[empty]");
-    if is_credential { "a hidden value".into() } else { format!("{:?}", shorten(text, 300)) }
+    pub fn pressing(key: &str) -> Self {
+        Self::giving(Verb::Press, None, &Chord::parse(key).map_or(key.to_owned(), |chord| chord.spelling()))
+    }
+
+    fn wish(&self) -> Wish {
+        match self.verb {
+            Verb::Run => Wish::Script,
+            Verb::Upload if !self.payload.is_empty() => Wish::Upload,
+            _ => Wish::Act,
+        }
+    }
+
+    fn words(&self, element: &str, is_credential: bool) -> String {
+        let payload = match self.payload.chars().count() {
+            _ if is_credential && self.verb != Verb::Run && !self.is_named_key() => "a hidden value".to_owned(),
+            size if size > LONGEST_PAYLOAD_SHOWN => {
+                format!("{:?} ({size} characters in all)", shorten(&self.payload, LONGEST_PAYLOAD_SHOWN))
+            }
+            _ => format!("{:?}", self.payload),
+        };
+        match self.verb {
+            Verb::Click => format!("click {element}"),
+            Verb::Type => format!("type {payload} into {element}"),
+            Verb::TypeAndSubmit => format!("type {payload} into {element}, then press Enter"),
+            Verb::Choose => format!("choose {payload} in {element}"),
+            Verb::Press => format!("press {payload} in {element}"),
+            Verb::Drag => format!("drag {element}"),
+            Verb::Drop => format!("drop it on {element}"),
+            Verb::Upload if self.payload.is_empty() => "close the file chooser".into(),
+            Verb::Upload => format!("upload {payload}"),
+            Verb::Download => format!("download {element}"),
+            Verb::Run => format!("run {}", self.payload),
+        }
+    }
+
+    fn is_named_key(&self) -> bool {
+        self.verb == Verb::Press && self.payload.chars().count() > 1
+    }
+
+    fn actions(&self, setting: Action, is_credential: bool) -> Vec<Action> {
+        let doing = |verb: &str, key: &str, value: &str| Action {
+            verb: verb.into(),
+            key: key.into(),
+            value: value.into(),
+            ..setting.clone()
+        };
+        match self.verb {
+            Verb::Click => vec![doing("click", "", "")],
+            Verb::Type => vec![doing("type", "", "")],
+            Verb::TypeAndSubmit => vec![doing("type", "", ""), doing("press_key", "Enter", "")],
+            Verb::Choose => vec![doing("select", "", &shorten(&self.payload, 200))],
+            Verb::Press if is_credential && !self.is_named_key() => vec![doing("type", "", "")],
+            Verb::Press => vec![doing("press_key", &shorten(&self.payload, 60), "")],
+            // A drag that ends where it began is a click.
+            Verb::Drag => vec![doing("click", "", "")],
+            Verb::Drop => vec![doing("drag", "", "")],
+            Verb::Upload => vec![doing("upload", "", "")],
+            Verb::Download => vec![doing("download", "", "")],
+            Verb::Run => Vec::new(),
+        }
+    }
 }
 
 impl Visit<'_> {
-    pub async fn approve_plans(&self, plans: &[Plan]) -> Result<()> {
-        let top = self.top().await?;
-        let mut deeds = Vec::new();
-        for plan in plans {
-            // What is not on the page yet is judged again when its turn comes.
-            let located = match &plan.target {
-                Some(target) => self.locate_from(top.clone(), target).await.ok(),
-                None => None,
-            };
-            deeds.push((located, plan.clone()));
+    /// `element` is null for the page as a whole, and for keys, which go to the focus.
+    pub(super) async fn intend(&self, frame: &Frame, element: Value, plan: &Plan) -> Result<Intent> {
+        let ticket = self.setting.ticket;
+        let composes = matches!(plan.verb, Verb::Type | Verb::TypeAndSubmit | Verb::Press | Verb::Upload);
+        let composed = (composes && !plan.payload.is_empty()).then(|| plan.payload.clone());
+        let intent = Intent { composed, ..Intent::new(&frame.permit, plan.wish(), String::new()) };
+        if ticket.is_routine(&intent)? {
+            return Ok(intent);
         }
-        self.approve_located(&top, deeds).await
+        let request = json!({"target": element, "focused": plan.verb == Verb::Press});
+        let Circumstances { row, credential, action } = self.call(frame, "circumstances", request).await?;
+        let words = match row {
+            Some(line) => spell(&Line { reference: None, ..line }),
+            None if plan.target.is_some() => "an element that is not on the page yet".into(),
+            None => "the page".into(),
+        };
+        let link = Address::of_page(&action.target.href).filter(|link| ticket.is_reflection(&frame.permit, link));
+        Ok(Intent { deed: plan.words(&words, credential), link, actions: plan.actions(action, credential), ..intent })
     }
 
-    pub(super) async fn approve_located(&self, top: &Frame, deeds: Vec<(Option<Located>, Plan)>) -> Result<()> {
-        let wishes =
-            deeds.iter().map(|(located, plan)| (&*located.as_ref().map_or(top, Located::frame).permit, plan.wish));
-        let wishes: Vec<_> = wishes.collect();
-        if !self.setting.ticket.would_ask(&wishes)? {
-            return Ok(());
-        }
-        let mut words = Vec::new();
-        for (located, plan) in &deeds {
-            let line = match (located, &plan.target) {
-                (Some(located), _) => self.described(located).await?,
-                (None, Some(_)) => "an element that is not on the page yet".to_owned(),
-                (None, None) => "in the page".to_owned(),
+    /// The frame, with the guard's leave to carry out the plan in it.
+    pub(super) async fn authorize_in(&self, frame: &Frame, element: Value, plan: &Plan) -> Result<Frame> {
+        let permit = self.setting.ticket.raise(&self.intend(frame, element, plan).await?).await?;
+        Ok(Frame { permit: Arc::new(permit), ..frame.clone() })
+    }
+
+    pub(super) async fn authorize(&self, mut located: Located, plan: &Plan) -> Result<Located> {
+        let frame = self.authorize_in(located.frame(), located.spec(), plan).await?;
+        located.frames.pop();
+        located.frames.push(frame);
+        Ok(located)
+    }
+
+    pub async fn approve_plans(&self, plans: &[Plan]) -> Result<()> {
+        let top = self.top().await?;
+        let (mut intents, mut last_used) = (Vec::new(), None);
+        for plan in plans {
+            // What is not on the page yet is judged again when its turn comes.
+            let located = match (&plan.target, plan.verb) {
+                (Some(target), _) => self.locate_from(top.clone(), target).await.ok(),
+                // A key goes to where the step before it has left the focus.
+                (None, Verb::Press) => last_used,
+                (None, _) => None,
             };
-            let given = plan.payload.as_ref().map(|text| format!(": {}", payload(text, &line)));
-            words.push(format!("{} {line}{}", plan.verb, given.unwrap_or_default()));
+            let (frame, element) = located.as_ref().map_or((&top, Value::Null), |it| (it.frame(), it.unmarked()));
+            let plan = match (&located, plan.verb) {
+                (Some(located), Verb::Type) => &self.plan_to_fill(located, &plan.payload).await?.1,
+                _ => plan,
+            };
+            intents.push(self.intend(frame, element, plan).await?);
+            last_used = located;
         }
-        self.setting.ticket.approve(&wishes, &words.join("; ")).await
+        self.setting.ticket.approve(&intents).await
     }
 }

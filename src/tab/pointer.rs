@@ -11,11 +11,11 @@ use super::Visit;
 use super::aim::{Hands, Purpose};
 use super::frame::Tally;
 use super::locate::{Located, Target};
+use super::plan::{Plan, Verb};
 use super::report::NOTHING_CHANGED;
 use super::settle::Watch;
 use crate::browsers::{Button, Input, Modifiers, Point};
 use crate::error::{Code, Error, Result, fail};
-use crate::guard::Wish;
 use crate::reply::Reply;
 
 /// A press that was swallowed never reached the page, so aiming again repeats nothing.
@@ -52,7 +52,7 @@ struct Scrolled {
 
 impl Visit<'_> {
     pub async fn click(&self, target: &Target, click: Click) -> Result<Reply> {
-        let located = self.authorize(self.locate(target).await?, Wish::Act, |line| format!("click {line}")).await?;
+        let located = self.authorize(self.locate(target).await?, &Plan::new(Verb::Click, Some(target))).await?;
         let hands = self.hands().await?;
         let (watch, tally) = self.press(&hands, &located, click).await?;
         let reference = located.reference;
@@ -136,13 +136,17 @@ impl Visit<'_> {
 
     pub async fn drag(&self, start: &Target, end: &Target) -> Result<Reply> {
         let top = self.top().await?;
+        let plans = [Plan::new(Verb::Drag, Some(start)), Plan::new(Verb::Drop, Some(end))];
         let (start, end) = (self.locate_from(top.clone(), start).await?, self.locate_from(top, end).await?);
-        let deed = format!("drag {} to {}", self.described(&start).await?, self.described(&end).await?);
-        self.setting
-            .ticket
-            .approve(&[(&start.frame().permit, Wish::Act), (&end.frame().permit, Wish::Act)], &deed)
-            .await?;
-        let start = self.authorize(start, Wish::Act, |_| deed).await?;
+        if self.inspect(&start, start.spec()).await?.credential {
+            fail!(Denied, "{} is a credential field, and dragging would copy from it.", start.reference);
+        }
+        let intents = [
+            self.intend(start.frame(), start.spec(), &plans[0]).await?,
+            self.intend(end.frame(), end.spec(), &plans[1]).await?,
+        ];
+        self.setting.ticket.approve(&intents).await?;
+        let (start, end) = (self.authorize(start, &plans[0]).await?, self.authorize(end, &plans[1]).await?);
         let hands = self.hands().await?;
         if !hands.native {
             fail!(

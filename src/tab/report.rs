@@ -69,6 +69,13 @@ impl Visit<'_> {
         if !self.setting.ticket.may_quote(&page.source) {
             page.source.clear();
         }
+        if let Some(stop) = self.take_stop() {
+            reply.add(&stop.message);
+            reply.stops_batch = true;
+        }
+        if self.heard(|activity| activity.last_write_blocked > Some(watch.began)) && self.page.blocks_writes() {
+            reply.add("The browser blocked a request that was no GET (get_only), so the site did not get it.");
+        }
         let mut news = self.new_tabs(&watch, &mut reply).await;
         news.extend(self.downloads(&mut reply).await);
         reply.stops_batch |= watch.has_new_document();

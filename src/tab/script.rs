@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::Visit;
 use super::locate::Target;
+use super::plan::{Plan, Verb};
 use crate::browsers::Evaluation;
 use crate::error::{Code, Error, Result, fail};
-use crate::guard::Wish;
 use crate::outline::PageText;
 use crate::reply::Reply;
 
@@ -21,7 +23,7 @@ impl Visit<'_> {
         let (frame, element) = match target {
             Some(target) => {
                 let located = self.locate(target).await?;
-                self.described(&located).await?;
+                self.inspect(&located, located.spec()).await?;
                 (located.frame().clone(), Some(located.reference))
             }
             None => (self.top().await?, None),
@@ -29,13 +31,13 @@ impl Visit<'_> {
         if frame.pulse.document.is_empty() {
             fail!(PageUnreachable, "The tab is blank. Open a page with browser_navigate.");
         }
-        let permit = self.setting.ticket.raise(&frame.permit, Wish::Script, &format!("run {function}")).await?;
+        let permit = self.authorize_in(&frame, json!(null), &Plan::giving(Verb::Run, None, function)).await?.permit;
         self.setting.ticket.note_underway();
         let evaluation =
             match self.within(PATIENCE_WITH_SCRIPT, self.page.evaluate(&permit, &frame.key, function, element)).await {
                 Err(error)
                     if error.code == Code::PageFrozen
-                        && self.pulse(&frame.key, serde_json::json!({}), Duration::from_millis(500)).await.is_ok() =>
+                        && self.pulse(&frame.key, json!({}), Duration::from_millis(500)).await.is_ok() =>
                 {
                     fail!(Timeout, "The script's promise did not settle in {} s.", PATIENCE_WITH_SCRIPT.as_secs())
                 }

@@ -200,8 +200,10 @@ impl Visit<'_> {
 
     fn is_at_rest(&self, watch: &mut Watch, fed: Instant, grew: Instant) -> bool {
         let ((awaited, unfinished), opening, has_news) = self.heard(|now| {
-            let has_news =
-                now.opened.len() > watch.opened_before || !now.downloads.is_empty() || now.url != watch.top.url;
+            let has_news = now.opened.len() > watch.opened_before
+                || !now.downloads.is_empty()
+                || now.url != watch.top.url
+                || now.stopped.is_some();
             (watch.pending_requests(now), now.opening.is_some_and(|since| since.elapsed() < WINDOW_TO_OPEN), has_news)
         });
         watch.unfinished_requests = unfinished;

@@ -1,7 +1,6 @@
 //! Giving files to a file input.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -11,8 +10,9 @@ use tokio::io::AsyncReadExt;
 use super::Visit;
 use super::frame::Frame;
 use super::locate::Target;
+use super::plan::{Plan, Verb};
 use crate::error::{Error, Result, fail};
-use crate::guard::{Upload, Wish};
+use crate::guard::{Intent, Upload, Wish};
 use crate::reply::Reply;
 use crate::util::count;
 
@@ -36,12 +36,12 @@ impl Visit<'_> {
         };
         let last = frames.len() - 1;
         // The site's refusal comes before anything is told about the files.
-        let wish = if paths.is_empty() { Wish::Act } else { Wish::Upload };
-        ticket.would_ask(&[(&frames[last].permit, wish)])?;
-        let uploads = ticket.files().uploads(paths)?;
+        ticket.is_routine(&Intent::new(&frames[last].permit, Wish::Act, String::new()))?;
+        let uploads = ticket.uploads(paths).await?;
         let names: Vec<String> = uploads.iter().map(|upload| upload.path().display().to_string()).collect();
-        frames[last].permit =
-            Arc::new(ticket.raise(&frames[last].permit, wish, &format!("upload {}", names.join(", "))).await?);
+        frames[last] = self
+            .authorize_in(&frames[last], spec.clone(), &Plan::giving(Verb::Upload, None, &names.join(", ")))
+            .await?;
 
         let frame = &frames[last];
         self.call::<()>(frame, "beginUpload", json!({"target": spec, "count": uploads.len()})).await?;

@@ -11,9 +11,9 @@ use super::declare::Tool;
 use crate::agent::Call;
 use crate::browsers::{Button, Modifiers};
 use crate::error::{Result, fail};
-use crate::guard::{Access, Wish};
+use crate::guard::Access;
 use crate::reply::Reply;
-use crate::tab::{self, Plan, Target, Typing};
+use crate::tab::{self, Plan, Target, Typing, Verb};
 
 const MOST_FIELDS: usize = 100;
 
@@ -56,7 +56,7 @@ impl Tool for Click {
     }
 
     fn plans(&self) -> Vec<Plan> {
-        vec![Plan::act("click", Some(&self.target))]
+        vec![Plan::new(Verb::Click, Some(&self.target))]
     }
 }
 
@@ -85,7 +85,7 @@ impl Tool for Type {
     }
 
     fn plans(&self) -> Vec<Plan> {
-        vec![Plan::act(if self.submit { "type and submit" } else { "type" }, Some(&self.target)).giving(&self.text)]
+        vec![Plan::giving(if self.submit { Verb::TypeAndSubmit } else { Verb::Type }, Some(&self.target), &self.text)]
     }
 }
 
@@ -129,7 +129,7 @@ impl Tool for FillForm {
     }
 
     fn plans(&self) -> Vec<Plan> {
-        self.fields.iter().map(|field| Plan::act("fill", Some(&field.target)).giving(&field.value)).collect()
+        self.fields.iter().map(|field| Plan::giving(Verb::Type, Some(&field.target), &field.value)).collect()
     }
 }
 
@@ -152,7 +152,7 @@ impl Tool for SelectOption {
     }
 
     fn plans(&self) -> Vec<Plan> {
-        vec![Plan::act("choose in", Some(&self.target)).giving(&self.values.join(", "))]
+        vec![Plan::giving(Verb::Choose, Some(&self.target), &self.values.join(", "))]
     }
 }
 
@@ -173,7 +173,7 @@ impl Tool for PressKey {
     }
 
     fn plans(&self) -> Vec<Plan> {
-        vec![Plan::act("press", None).giving(&self.key)]
+        vec![Plan::pressing(&self.key)]
     }
 }
 
@@ -196,7 +196,7 @@ impl Tool for Drag {
     }
 
     fn plans(&self) -> Vec<Plan> {
-        vec![Plan::act("drag", Some(&self.start_target)), Plan::act("drop on", Some(&self.end_target))]
+        vec![Plan::new(Verb::Drag, Some(&self.start_target)), Plan::new(Verb::Drop, Some(&self.end_target))]
     }
 }
 
@@ -238,7 +238,7 @@ impl Tool for FileUpload {
 
     fn plans(&self) -> Vec<Plan> {
         let names: Vec<_> = self.paths.iter().map(|path| path.display().to_string()).collect();
-        vec![Plan { wish: Wish::Upload, ..Plan::act("upload", self.target.as_ref()).giving(&names.join(", ")) }]
+        vec![Plan::giving(Verb::Upload, self.target.as_ref(), &names.join(", "))]
     }
 }
 
@@ -259,7 +259,7 @@ impl Tool for Download {
     }
 
     fn plans(&self) -> Vec<Plan> {
-        vec![Plan::act("download", self.target.as_ref())]
+        vec![Plan::new(Verb::Download, self.target.as_ref())]
     }
 }
 
@@ -283,6 +283,6 @@ impl Tool for Evaluate {
     }
 
     fn plans(&self) -> Vec<Plan> {
-        vec![Plan { wish: Wish::Script, ..Plan::act("run", self.target.as_ref()).giving(&self.function) }]
+        vec![Plan::giving(Verb::Run, self.target.as_ref(), &self.function)]
     }
 }

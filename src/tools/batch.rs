@@ -5,8 +5,8 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::declare::{Arguments, PREFIX, Prepared, Tool};
-use super::{find, note_unknown_outcome, prepare};
+use super::declare::{Arguments, Declared, PREFIX, Prepared, Tool};
+use super::{begin, find, note_unknown_outcome, prepare};
 use crate::agent::{Call, TabChoice};
 use crate::error::{Error, Result, fail};
 use crate::guard::Access;
@@ -20,6 +20,8 @@ const MOST_STEPS: usize = 100;
 const TIME_TO_FINISH: Duration = Duration::from_secs(9);
 /// These would leave the batch's tab.
 const NOT_STEPS: [&str; 3] = ["batch", "tabs", "close"];
+
+type Ready = (&'static Declared, Box<dyn Prepared>);
 
 #[derive(Deserialize, JsonSchema)]
 struct Step {
@@ -83,19 +85,20 @@ impl Step {
         self.tool.strip_prefix(PREFIX).unwrap_or(&self.tool)
     }
 
-    fn prepare(&self, call: &Call) -> Result<Box<dyn Prepared>> {
+    fn prepare(&self, call: &Call) -> Result<Ready> {
         let tool = find(call.agent, &format!("{PREFIX}{}", self.name()))?;
         if NOT_STEPS.contains(&tool.name) {
             fail!(BadArgument, "{PREFIX}{} cannot be a step.", tool.name);
         }
         prepare(tool, self.beside.clone().into_iter().chain(self.arguments.clone()).collect())
+            .map(|prepared| (tool, prepared))
     }
 }
 
 impl Batch {
     /// One prompt, before anything is done, covers all the steps.
-    async fn approve(&self, call: &Call<'_>, steps: &[Box<dyn Prepared>]) -> Result<()> {
-        let plans: Vec<Plan> = steps.iter().flat_map(|step| step.planned()).collect();
+    async fn approve(&self, call: &Call<'_>, steps: &[Ready]) -> Result<()> {
+        let plans: Vec<Plan> = steps.iter().flat_map(|(_, step)| step.planned()).collect();
         // A dialog that is open keeps the page from being judged; the step that answers it asks.
         if plans.is_empty() || self.steps[0].name() == "handle_dialog" {
             return Ok(());
@@ -103,13 +106,14 @@ impl Batch {
         call.tab().await?.approve_plans(&plans).await
     }
 
-    async fn play(&self, call: Call<'_>, steps: &[Box<dyn Prepared>]) -> Reply {
+    async fn play(&self, call: Call<'_>, steps: &[Ready]) -> Reply {
         let (mut whole, mut lines, mut source) = (Reply::default(), Vec::new(), String::new());
         let mut stopped = String::new();
-        for (index, step) in steps.iter().enumerate() {
+        for (index, (tool, step)) in steps.iter().enumerate() {
             let number = index + 1;
-            let outcome =
-                step.start(call).await.map_err(|error| note_unknown_outcome(error, call.ticket.is_underway()));
+            let outcome = begin(tool, &**step, call)
+                .await
+                .map_err(|error| note_unknown_outcome(error, call.ticket.is_underway()));
             let not_run = format!("{} not run.", count(steps.len() - number, "later step"));
             let failure = |error: Error| error.prefixed(&format!("Step {number} of {} failed; {not_run}", steps.len()));
             let reply = outcome.map_err(failure).unwrap_or_else(Reply::from);

@@ -16,12 +16,12 @@ use serde_json::Value;
 use declare::Prepared;
 pub use declare::{Arguments, Declared, Effect, PREFIX};
 
-use crate::agent::{Agent, Call, Clock, Rest, TabChoice};
+use crate::agent::{Agent, Call, Channels, Clock, TabChoice};
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Access, Asker, Files};
 use crate::reply::{self, DEFAULT_BUDGET, Rendered, Reply, SMALLEST_BUDGET};
 use crate::tab::Tab;
-use crate::util::{lock, nearest, shorten};
+use crate::util::{lock, nearest, sha256_hex, shorten};
 
 static TOOLS: [Declared; 24] = [
     Declared::of::<navigating::Navigate>(),
@@ -55,7 +55,7 @@ const IGNORED_ARGUMENTS: [&str; 3] = ["element", "startElement", "endElement"];
 
 /// The tools whose groups are switched on. With a broken config all are listed, and all refuse.
 pub fn available(agent: &Agent) -> impl Iterator<Item = &'static Declared> {
-    TOOLS.iter().filter(|tool| !agent.guard().is_ok_and(|guard| guard.config().groups_off.contains(&tool.group())))
+    TOOLS.iter().filter(|tool| agent.guard().map_or(true, |guard| guard.rules().offers(tool.group())))
 }
 
 fn find(agent: &Agent, name: &str) -> Result<&'static Declared> {
@@ -106,9 +106,10 @@ pub async fn call(agent: &Agent, name: &str, mut arguments: Arguments, asker: &d
     let run = async {
         agent.guard()?;
         let tool = find(agent, name)?;
+        let identity = fingerprint(name, &arguments);
         let common = Common::take(tool, &mut arguments)?;
         budget = common.budget;
-        let reply = execute(agent, tool, &*prepare(tool, arguments)?, &common, asker, &visited).await?;
+        let reply = execute(agent, tool, &*prepare(tool, arguments)?, &common, identity, asker, &visited).await?;
         match &common.filename {
             Some(filename) => save(agent, reply, filename, &visited),
             None => Ok(reply),
@@ -129,15 +130,18 @@ type Visited = Mutex<Option<Arc<Tab>>>;
 
 async fn execute(
     agent: &Agent,
-    tool: &Declared,
+    tool: &'static Declared,
     prepared: &dyn Prepared,
     common: &Common,
-    asker: &dyn Asker,
+    identity: String,
+    host: &dyn Asker,
     visited: &Visited,
 ) -> Result<Reply> {
-    let clock = Clock::start(asker);
+    let (clock, guard) = (Clock::start(), agent.guard()?);
     let browser = agent.browser().await?;
-    let ticket = agent.guard()?.ticket(tool.access, browser.identity().profile, &clock);
+    agent.take_handed_tabs(&*browser);
+    let channels = Channels { host, browser: &browser, guard, clock: &clock };
+    let ticket = guard.ticket(identity, tool.access, browser.identity().profile, &channels);
     let call = Call {
         agent,
         browser: &*browser,
@@ -149,7 +153,7 @@ async fn execute(
         visited,
     };
     let run = async {
-        match prepared.start(call).await {
+        match begin(tool, prepared, call).await {
             Err(error) => Err(call.explain(error).await),
             reply => reply,
         }
@@ -158,11 +162,27 @@ async fn execute(
         outcome = run => outcome,
         () = clock.expired() => Err(Error::new(Code::Timeout, "The call ran out of time. Take a snapshot to see where the page stands.")),
     };
+    browser.tell_user(&ticket.logged());
     outcome.map_err(|error| note_unknown_outcome(error, ticket.is_underway() && tool.access > Access::Read))
 }
 
+/// Runs a call, or a step of a batch.
+async fn begin(tool: &'static Declared, prepared: &dyn Prepared, call: Call<'_>) -> Result<Reply> {
+    call.ticket.begin(tool.name, tool.access, tool.group()).await?;
+    prepared.start(call).await
+}
+
+/// The same for a call and its retry, and for no other.
+pub fn fingerprint(name: &str, arguments: &Arguments) -> String {
+    let mut call = serde_json::json!([name, arguments]);
+    call.sort_all_objects();
+    sha256_hex(call.to_string().as_bytes())
+}
+
 fn note_unknown_outcome(mut error: Error, has_acted: bool) -> Error {
-    if has_acted && matches!(error.code, Code::Timeout | Code::PageFrozen | Code::BrowserGone | Code::TabCrashed) {
+    if has_acted
+        && matches!(error.code, Code::Timeout | Code::PageFrozen | Code::BrowserGone | Code::TabCrashed | Code::Paused)
+    {
         error.message += " The act was sent and its outcome is unknown; check before you repeat it.";
     }
     error
@@ -173,7 +193,7 @@ fn render(agent: &Agent, reply: Reply, budget: usize, visited: &Visited) -> Rend
     let tab = lock(visited).clone();
     tab.iter().for_each(|tab| tab.note_shown(std::mem::take(&mut rendered.shown)));
     if let Some((cursor, page)) = rendered.rest.take() {
-        agent.keep_rest(Rest { cursor, page, tab });
+        agent.keep_rest(cursor, page, tab);
     }
     rendered
 }
@@ -185,7 +205,7 @@ fn save(agent: &Agent, reply: Reply, filename: &str, visited: &Visited) -> Resul
         Some(image) => base64::engine::general_purpose::STANDARD.decode(image.base64).unwrap_or_default(),
         None => rendered.text.into_bytes(),
     };
-    let path = agent.guard()?.files.save(filename, &bytes)?;
+    let path = agent.guard()?.files().save(filename, &bytes)?;
     Ok(Reply::says(format!("Saved {} bytes to {}.", bytes.len(), path.display())))
 }
 

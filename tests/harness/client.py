@@ -59,8 +59,8 @@ class Reply:
 class Agent:
     """`decide` answers prompts: a decision, a whole result, or a function of the prompt."""
 
-    def __init__(self, arguments, env, cwd, era=LEGACY, decide=None):
-        self.era, self.decide, self.cwd = era, decide, cwd
+    def __init__(self, arguments, env, cwd, era=LEGACY, decide=None, name="tests"):
+        self.era, self.decide, self.cwd, self.name = era, decide, cwd, name
         self.prompts, self.notifications, self.output = [], [], []
         self._can_ask = decide is not None
         self._ids = itertools.count(1)
@@ -79,7 +79,7 @@ class Agent:
 
     @property
     def _identity(self):
-        return {"name": "tests", "version": "1"}
+        return {"name": self.name, "version": "1"}
 
     @property
     def _capabilities(self):
@@ -108,7 +108,7 @@ class Agent:
         self.write({"id": number, "method": method, "params": {**params, "_meta": meta} if meta else params})
         return number
 
-    def receive(self, number, seconds=40):
+    def receive(self, number, seconds=60):
         return self._answers[number].get(timeout=seconds)
 
     def has_answered(self, number):

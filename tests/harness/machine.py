@@ -65,10 +65,24 @@ class Machine:
         self.configure(SITES)
 
     def configure(self, config):
-        (self.home / "config.toml").write_text(f"version = 1\n{config}\n[bridge]\nport = {self.port}\n")
+        (self.home / "config.new").write_text(f"version = 1\n{config}\n[bridge]\nport = {self.port}\n")
+        (self.home / "config.new").replace(self.home / "config.toml")
 
     def run(self, *arguments):
         return subprocess.run([BINARY, *arguments], env=self.env, capture_output=True, text=True, timeout=30)
+
+    def run_at_terminal(self, command, answer="y"):
+        """Runs a shell command as a user would, who gives this answer to every question."""
+        ours, theirs = os.openpty()
+        with os.fdopen(ours, "w") as keyboard, os.fdopen(theirs) as terminal:
+            print(f"{answer}\n" * 5, file=keyboard, flush=True)
+            env = self.env | {"PATH": f"{Path(BINARY).resolve().parent}:{self.env['PATH']}"}
+            return subprocess.run(
+                command, shell=True, env=env, stdin=terminal, capture_output=True, text=True, timeout=30
+            )
+
+    def log(self):
+        return [json.loads(line) for line in self.run("log", "--json", "-n", "0").stdout.splitlines()]
 
     def extension(self):
         return Path(self.run("extension").stdout.removesuffix("\n"))
@@ -146,11 +160,16 @@ class UserBrowser:
         eventually(lambda: target["id"] not in [it["id"] for it in self.targets(target["type"])])
 
     def command(self, target, method, **params):
+        return self.commands(target, [(method, params)])
+
+    def commands(self, target, steps):
+        """Over one connection, since emulation ends with it. Returns the last result."""
         with connect(target["webSocketDebuggerUrl"], proxy=None, max_size=None) as link:
-            number = next(self._ids)
-            link.send(json.dumps({"id": number, "method": method, "params": params}))
-            while (message := json.loads(link.recv(30))).get("id") != number:
-                pass
+            for method, params in steps:
+                number = next(self._ids)
+                link.send(json.dumps({"id": number, "method": method, "params": params}))
+                while (message := json.loads(link.recv(30))).get("id") != number:
+                    pass
         return message.get("result", {})
 
     def evaluate(self, target, expression):

@@ -1,5 +1,6 @@
 """A web server on loopback that answers for every `*.test` name and records what it is sent."""
 
+import base64
 import contextlib
 import itertools
 import threading
@@ -21,7 +22,7 @@ class Site(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.files, self.requests, self.reports = {}, [], []
+        self.files, self.requests, self.reports, self.writes = {}, [], [], []
         self.over = threading.Event()
         self._numbers = itertools.count()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -38,7 +39,8 @@ class Site(ThreadingHTTPServer):
         return self.file(path, (HEAD + html).encode(), host, status, Content_Type="text/html")
 
     def redirect(self, location, host="full.test"):
-        return self.file(f"/redirect{next(self._numbers)}", b"", host, 302, Location=location)
+        """An open redirect, whose destination cannot be read off its URL."""
+        return self.url(f"/redirect?{base64.urlsafe_b64encode(location.encode()).decode()}", host)
 
     def expect(self, *reports):
         """These reports and no others, after giving stragglers a moment."""
@@ -46,6 +48,10 @@ class Site(ThreadingHTTPServer):
             eventually(lambda: len(self.reports) >= len(reports))
         time.sleep(0.2)
         assert sorted(self.reports) == sorted(reports)
+
+    def asked_of(self, host):
+        """The paths that a host and its subdomains were asked for."""
+        return [path for name, path, _ in self.requests if f".{name}".endswith(f".{host}") and "favicon" not in path]
 
     def close(self):
         self.over.set()
@@ -63,17 +69,24 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        self.server.writes.append(self.path)
         if self.path == "/report":
             self.server.reports.append(body)
             self._send(204, {}, b"")
         else:
             self.do_GET(body)
 
+    do_PUT = do_DELETE = do_POST
+
     def do_GET(self, body=""):
         url = urlsplit(self.path)
+        if self.headers["Upgrade"]:
+            self.server.writes.append(self.path)
         self.server.requests.append((self.headers["Host"].split(":")[0], self.path, body))
         if delay := parse_qs(url.query).get("delay"):
             self.server.over.wait(float(delay[0]))
+        if url.path == "/redirect":
+            return self._send(302, {"Location": base64.urlsafe_b64decode(url.query).decode()}, b"")
         self._send(*self.server.files.get(url.path, (404, {}, b"Not here")))
 
     def _send(self, status, headers, body):

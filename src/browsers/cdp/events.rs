@@ -25,6 +25,9 @@ impl Listener for Target {
                 state.frame_sessions.insert(text_of(&info["targetId"]).to_owned(), child.to_owned());
                 state.frame_urls.insert(text_of(&info["targetId"]).to_owned(), text_of(&info["url"]).to_owned());
                 self.prepare(child);
+                if state.bypasses_workers {
+                    self.bypass_workers_in(child);
+                }
             }
             "Target.detachedFromTarget" => {
                 let child = text_of(&params["sessionId"]);
@@ -38,6 +41,7 @@ impl Listener for Target {
             "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded" => {
                 self.note_console(session, method, params)
             }
+            "Fetch.requestPaused" => self.judge_request(params),
             "Input.dragIntercepted" => lock(&self.state).drag = Some(params["data"].clone()),
             "Page.fileChooserOpened" => self.note_chooser(params),
             "Inspector.targetCrashed" if session == self.session => {
@@ -137,6 +141,9 @@ impl Target {
     fn fold_network(&self, activity: &mut Activity, method: &str, params: &Value) -> bool {
         let id = text_of(&params["requestId"]);
         let is_main_document = params["type"] == "Document" && params["frameId"] == self.main_frame;
+        if params["errorText"] == "net::ERR_BLOCKED_BY_CLIENT" {
+            activity.last_write_blocked = Some(Instant::now());
+        }
         match method {
             "Network.requestWillBeSent" if is_main_document => activity.status = None,
             "Network.requestWillBeSent" if AWAITED_REQUESTS.contains(&text_of(&params["type"])) => {

@@ -3,6 +3,7 @@
 mod console;
 mod events;
 mod input;
+mod requests;
 mod reveal;
 mod worlds;
 
@@ -17,7 +18,7 @@ use tokio::sync::watch;
 use super::script::{page_script, permitted_message, pulse_message};
 use super::{Activity, Evaluation, FrameKey, Input, Page, Region};
 use crate::error::{Code, Result};
-use crate::guard::{Access, Owner, Passage, Permit};
+use crate::guard::{Access, Leash, Lookout, Owner, Passage, Permit};
 use crate::outline::Ref;
 use crate::util::lock;
 use crate::wire::Connection;
@@ -46,6 +47,8 @@ struct State {
     /// The history entry of a page that had to be broken free from.
     stuck_entry: Value,
     is_recorded: bool,
+    leash: Option<Leash>,
+    bypasses_workers: bool,
 }
 
 pub struct Target {
@@ -55,6 +58,7 @@ pub struct Target {
     pub owner: Owner,
     host: ScriptHost,
     activity: watch::Sender<Activity>,
+    lookout: Lookout,
     state: Mutex<State>,
 }
 
@@ -65,10 +69,15 @@ impl Target {
         owner: Owner,
         host: ScriptHost,
         activity: watch::Sender<Activity>,
+        lookout: Lookout,
         may_be_hidden: bool,
     ) -> Arc<Self> {
-        let target = Arc::new(Self { connection, session, main_frame, owner, host, activity, state: Mutex::default() });
+        let target =
+            Arc::new(Self { connection, session, main_frame, owner, host, activity, lookout, state: Mutex::default() });
         target.prepare(&target.session);
+        if owner == Owner::Agent {
+            target.catch_navigations();
+        }
         // Chromium can crash a page that is sent on its way while these are in flight.
         let mut activity = target.activity.subscribe();
         tokio::select! {
@@ -179,6 +188,7 @@ impl Page for Target {
     }
 
     async fn navigate(&self, passage: &Passage) -> Result<bool> {
+        self.hold(passage.leash());
         let Some(address) = passage.destination() else { return self.go_back().await };
         self.activity.send_modify(|activity| activity.leave(true));
         let outcome = self.send("Page.navigate", json!({"url": address.as_str()})).await;
@@ -227,7 +237,10 @@ impl Page for Target {
     }
 
     async fn input(&self, permit: &Permit, inputs: &[Input]) -> Result<()> {
-        permit.demand(if inputs.iter().all(Input::is_hover) { Access::Read } else { Access::Act })?;
+        if !inputs.iter().all(Input::is_hover) {
+            permit.demand(Access::Act)?;
+            self.hold(permit.leash());
+        }
         self.dispatch(inputs).await
     }
 

@@ -1,6 +1,7 @@
 //! The user's own browser, through the extension.
 
 mod page;
+mod panel;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -10,31 +11,37 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::cdp::text_of;
-use super::{Browser, Fate, Identity, Page, TabInfo, TabKey};
+use super::{Browser, Fate, Identity, Page, TAKEN_BACK, TabInfo, TabKey};
 use crate::bridge::Link;
 use crate::error::{Code, Error, Result};
-use crate::guard::Owner;
+use crate::guard::{Choice, Entry, Lookout, Owner, Question};
 use crate::policy::Profile;
 use crate::util::lock;
 use crate::wire::{Listener, ROOT};
 use page::ExtensionPage;
+use panel::Panel;
 
 pub struct ExtensionBrowser {
     link: Link,
     identity: Identity,
     pages: Mutex<HashMap<i64, Arc<ExtensionPage>>>,
     watching: tokio::sync::Mutex<()>,
+    panel: Arc<Panel>,
+    handed: Mutex<Vec<TabKey>>,
 }
 
 impl ExtensionBrowser {
-    pub fn start(link: Link) -> Arc<Self> {
+    pub fn start(link: Link, lookout: Lookout) -> Arc<Self> {
         let identity = Identity {
             name: format!("{}, through the extension", link.browser),
             profile: Profile::WithLogins,
             launched: false,
         };
-        let browser = Arc::new(Self { link, identity, pages: Mutex::default(), watching: Default::default() });
+        let panel = Arc::new(Panel::new(link.connection.clone(), lookout));
+        let (pages, watching, handed) = Default::default();
+        let browser = Arc::new(Self { link, identity, pages, watching, panel, handed });
         browser.link.connection.listen(ROOT, Arc::downgrade(&browser) as _);
+        browser.panel.share_policy();
         browser
     }
 
@@ -84,11 +91,12 @@ impl Browser for ExtensionBrowser {
         if let Some(page) = lock(&self.pages).get(&id) {
             return Ok(page.clone());
         }
-        let page = Arc::new(ExtensionPage::new(self.link.connection.clone(), id, owner));
+        let page = Arc::new(ExtensionPage::new(self.panel.clone(), id, owner));
         lock(&self.pages).insert(id, page.clone());
         if let Err(error) = page.watch().await {
             lock(&self.pages).remove(&id);
-            return Err(if error.code == Code::BrowserError { Error::new(Code::TabClosed, "") } else { error });
+            let words = if error.message.contains("taken back") { TAKEN_BACK } else { "" };
+            return Err(if error.code == Code::BrowserError { Error::new(Code::TabClosed, words) } else { error });
         }
         Ok(page)
     }
@@ -100,6 +108,18 @@ impl Browser for ExtensionBrowser {
             page.close_without_asking();
         }
         self.send("Tabs.close", json!({"tabId": id})).await.map(drop)
+    }
+
+    async fn ask(&self, question: &Question) -> Option<Choice> {
+        self.panel.ask(question).await
+    }
+
+    fn tell_user(&self, decisions: &[Entry]) {
+        self.panel.tell(decisions);
+    }
+
+    fn take_handed(&self) -> Vec<TabKey> {
+        std::mem::take(&mut lock(&self.handed))
     }
 }
 
@@ -113,12 +133,21 @@ impl Listener for ExtensionBrowser {
                     .send_if_modified(|activity| urls.any(|url| activity.end_download(text_of(url), path.clone())));
             }
         }
-        let id = params["tabId"].as_i64().unwrap_or(-1);
+        self.panel.hear(method, params);
+        let (id, key) = (params["tabId"].as_i64().unwrap_or(-1), self.key_of(&params["tabId"]));
+        match method {
+            "Tabs.handed" => lock(&self.handed).push(key),
+            "Tabs.closed" | "Tabs.takenBack" => lock(&self.handed).retain(|handed| *handed != key),
+            _ => {}
+        }
         let Some(page) = lock(&self.pages).get(&id).cloned() else { return };
         match method {
-            "Tabs.closed" => {
+            // It is watched anew, as the agent's.
+            "Tabs.handed" => drop(lock(&self.pages).remove(&id)),
+            "Tabs.closed" | "Tabs.takenBack" => {
                 lock(&self.pages).remove(&id);
-                page.activity().send_modify(|activity| activity.fate = Some(Fate::Closed));
+                let fate = if method == "Tabs.closed" { Fate::Closed } else { Fate::TakenBack };
+                page.activity().send_modify(|activity| activity.fate = Some(fate));
             }
             "Tabs.opened" => {
                 page.activity().send_modify(|activity| activity.note_opened(self.key_of(&params["opened"])))

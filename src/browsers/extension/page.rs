@@ -1,6 +1,7 @@
 //! A tab through the extension. The content script is the base; the debugger is an add-on that
 //! can vanish, as it does while another extension has a frame in the page.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
+use super::panel::Panel;
 use crate::browsers::cdp::{ScriptHost, Target, take_string, text_of};
 use crate::browsers::script::{permitted_message, pulse_message};
 use crate::browsers::{Activity, Download, DownloadState, Evaluation, FrameKey, Input, Page, Region};
@@ -21,10 +23,23 @@ use crate::wire::{Connection, ROOT};
 
 const TIME_TO_SWITCH: Duration = Duration::from_secs(2);
 
+/// The browser's network rules for one tab, which enforce `get_only`.
+#[derive(Clone, Default)]
+struct Confinement {
+    /// The rules that mention the flag.
+    writes: Value,
+    /// The hosts whose documents in this tab may send nothing but GET, wherever to.
+    hosts: BTreeSet<String>,
+    /// How many documents the tab had had when these rules took hold.
+    since: Option<u64>,
+}
+
 pub struct ExtensionPage {
     connection: Arc<Connection>,
+    panel: Arc<Panel>,
     id: i64,
     owner: Owner,
+    confinement: Mutex<Confinement>,
     activity: watch::Sender<Activity>,
     debugger: Mutex<Option<Arc<Target>>>,
     /// Whether scripts still go to the document that is being left.
@@ -32,9 +47,11 @@ pub struct ExtensionPage {
 }
 
 impl ExtensionPage {
-    pub fn new(connection: Arc<Connection>, id: i64, owner: Owner) -> Self {
+    pub fn new(panel: Arc<Panel>, id: i64, owner: Owner) -> Self {
         Self {
-            connection,
+            connection: panel.connection.clone(),
+            panel,
+            confinement: Mutex::default(),
             id,
             owner,
             activity: watch::Sender::default(),
@@ -54,6 +71,7 @@ impl ExtensionPage {
     }
 
     async fn send(&self, method: &str, mut params: Value) -> Result<Value> {
+        self.panel.share_policy();
         params["tabId"] = self.id.into();
         self.connection.send(ROOT, method, params).await
     }
@@ -75,8 +93,15 @@ impl ExtensionPage {
             ),
         };
         let ids = (self.id.to_string(), main_frame);
-        let starting =
-            Target::start(self.connection.clone(), ids, self.owner, ScriptHost::Extension, self.activity.clone(), true);
+        let starting = Target::start(
+            self.connection.clone(),
+            ids,
+            self.owner,
+            ScriptHost::Extension,
+            self.activity.clone(),
+            self.panel.lookout.clone(),
+            true,
+        );
         // The target listens from its first poll, and so hears of a dialog that opened before it.
         let (target, _) = tokio::join!(biased; starting, self.send("Relay.repeatDialog", json!({})));
         *lock(&self.debugger) = Some(target.clone());
@@ -119,6 +144,42 @@ impl ExtensionPage {
         });
     }
 
+    /// Brings the network rules up to date, before anything is done at `address`.
+    async fn confine(&self, address: &Address, get_only: bool, is_top: bool) -> Result<()> {
+        let (writes, before) = (self.panel.write_rules(), lock(&self.confinement).clone());
+        if self.owner == Owner::User || (writes.is_null() && before.writes.is_null()) {
+            return Ok(());
+        }
+        let mut hosts = before.hosts.clone();
+        if get_only {
+            hosts.insert(address.host());
+        } else if is_top {
+            hosts.remove(&address.host());
+        }
+        if !writes.is_null() {
+            self.attached().into_iter().for_each(|target| target.bypass_workers());
+        }
+        if (&writes, &hosts) == (&before.writes, &before.hosts) {
+            return Ok(());
+        }
+        let installed = self.send("Network.confine", json!({"writes": writes, "hosts": hosts})).await;
+        let unchanged = before.since.filter(|_| writes == before.writes);
+        let since = installed.as_ref().ok().and(unchanged.or(Some(self.activity.borrow().documents)));
+        *lock(&self.confinement) = Confinement { writes, hosts, since };
+        installed.map(drop).or_else(|error| if error.code == Code::BrowserError { Ok(()) } else { Err(error) })
+    }
+
+    async fn confine_for(&self, permit: &Permit, is_top: bool) -> Result<()> {
+        self.confine(permit.address(), permit.is_get_only(), is_top).await?;
+        if permit.is_get_only() && permit.demand(Access::Act).is_ok() && !self.blocks_writes() {
+            fail!(
+                ReadOnly,
+                "The browser no longer enforces get_only in this tab. Nothing was done; load the page again."
+            );
+        }
+        Ok(())
+    }
+
     async fn call_script(&self, frame: &FrameKey, message: String) -> Result<String> {
         match self.send("Scripts.call", json!({"frameId": frame_id(frame), "message": message})).await {
             Ok(mut answer) if answer["answer"].is_string() => Ok(take_string(&mut answer["answer"])),
@@ -145,6 +206,15 @@ impl Page for ExtensionPage {
         &self.activity
     }
 
+    /// Popups are stopped by a header, so the document has to have come under the rules; and a
+    /// service worker is got round by the debugger.
+    fn blocks_writes(&self) -> bool {
+        let Confinement { writes, since, .. } = &*lock(&self.confinement);
+        since.is_some_and(|since| self.activity.borrow().documents > since)
+            && *writes == self.panel.write_rules()
+            && self.attached().is_some()
+    }
+
     async fn pulse(&self, frame: &FrameKey, request: Value) -> Result<String> {
         // The debugger can tell of a new document before the browser has switched over to it.
         if self.activity.borrow().navigation.is_none() && *self.leaving.borrow() {
@@ -162,6 +232,7 @@ impl Page for ExtensionPage {
     }
 
     async fn call(&self, permit: &Permit, frame: &FrameKey, message: Value) -> Result<String> {
+        self.confine_for(permit, frame.0.is_none()).await?;
         self.call_script(frame, permitted_message(permit, message)).await
     }
 
@@ -178,12 +249,23 @@ impl Page for ExtensionPage {
     }
 
     async fn navigate(&self, passage: &Passage) -> Result<bool> {
-        if let Ok(target) = self.debugger().await {
+        self.panel.share_policy();
+        let debugger = self.debugger().await;
+        if let Some(address) = passage.destination() {
+            self.confine(address, passage.is_get_only(), false).await?;
+        }
+        if let Ok(target) = debugger {
             match target.navigate(passage).await {
                 // The debugger is kept out of the browser's own pages, even to leave them.
                 Err(error) if error.message.contains("Cannot access") => {}
                 begun => return begun,
             }
+        }
+        if passage.leash().is_short() {
+            fail!(
+                Unsupported,
+                "Redirects cannot be checked in this tab now. Open the page in a new one with browser_tabs."
+            );
         }
         self.activity.send_modify(|activity| activity.leave(false));
         match passage.destination() {
@@ -216,6 +298,7 @@ impl Page for ExtensionPage {
     }
 
     async fn answer_dialog(&self, permit: &Permit, accept: bool, text: Option<&str>) -> Result<()> {
+        self.confine_for(permit, false).await?;
         self.debugger().await?.answer_dialog(permit, accept, text).await
     }
 
@@ -226,6 +309,7 @@ impl Page for ExtensionPage {
         function: &str,
         element: Option<Ref>,
     ) -> Result<Evaluation> {
+        self.confine_for(permit, frame.0.is_none()).await?;
         self.debugger().await?.evaluate(permit, frame, function, element).await
     }
 

@@ -1,0 +1,54 @@
+// Asking the user in a small window, which no page and no agent can reach.
+
+/**
+ * @typedef {{agent: string, folder: string}} Caller
+ * @typedef {{id: string, caller: Caller, wishes: string[], deed: string, notes: string[], offersAnySite: boolean}} Prompt
+ * @typedef {{decision: string, any_site?: boolean}} Choice
+ */
+
+const SIZE = { width: 520, height: 560 };
+
+/** @type {Map<string, {prompt: Prompt, answer: (choice: Choice) => void, window: Promise<number | undefined>}>} */
+const open = new Map();
+
+/**
+ * @param {Prompt} prompt
+ * @returns {Promise<Choice>}
+ */
+export function ask(prompt) {
+  return new Promise((answer, fail) => {
+    const url = `ui/approval.html#${prompt.id}`;
+    const window = chrome.windows.create({ url, type: "popup", focused: true, ...SIZE }).then((made) => made?.id);
+    window.catch(fail);
+    open.set(prompt.id, { prompt, answer, window });
+  });
+}
+
+/** @param {{id: string}} params */
+export async function close({ id }) {
+  const asked = open.get(id);
+  open.delete(id);
+  asked?.answer({ decision: "no" });
+  const windowId = await asked?.window;
+  if (windowId !== undefined) await chrome.windows.remove(windowId);
+}
+
+export function closeAll() {
+  for (const id of open.keys()) close({ id }).catch(() => {});
+}
+
+/** @param {{id: string}} request */
+export async function promptFor({ id }) {
+  return open.get(id)?.prompt;
+}
+
+/** @param {{id: string, choice: Choice}} request */
+export async function answer({ id, choice }) {
+  open.get(id)?.answer(choice);
+}
+
+chrome.windows.onRemoved.addListener(async (closed) => {
+  for (const { answer, window } of open.values()) {
+    if ((await window) === closed) answer({ decision: "no" });
+  }
+});

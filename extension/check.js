@@ -1,0 +1,130 @@
+// The policy, checked a second time, by the address that the browser reports. This is a simpler
+// reading than the server's: it refuses only what no approval could allow.
+
+/**
+ * @typedef {"deny" | "read" | "ask" | "full"} Level
+ * @typedef {{urls: string, level: Level, rank: number, locked: boolean, decides: boolean, builtIn: boolean}} Rule
+ * @typedef {{fallback: Level, rules: Record<string, Rule[]>}} Version
+ * @typedef {{versions: Version[], ceiling: Level}} Policy
+ * @typedef {import("./link.js").Command} Command
+ */
+
+const LEVELS = ["deny", "read", "ask", "full"];
+const [DENY, READ, ACT] = [0, 1, 2];
+const LINK_LOCAL = /^169\.254\.\d+\.\d+$|^\[fe[89ab][0-9a-f]:/;
+
+/** @type {Policy | null} until the server has sent it, nothing is allowed */
+let policy = null;
+/** @type {Map<number, string>} each tab's address, as last seen */
+const addresses = new Map();
+/** @type {Map<number, Promise<unknown>>} the look at a tab's address that its commands wait for */
+const lookups = new Map();
+
+export class Refused extends Error {
+  /** @param {"denied" | "paused"} code */
+  constructor(code) {
+    super(code);
+    this.code = code;
+  }
+}
+
+/** @param {Policy | null} next */
+export async function setPolicy(next) {
+  policy = next;
+}
+
+/**
+ * @param {Version} version
+ * @param {string} host
+ * @param {string} spelling the whole URL, as patterns are written
+ */
+function levelIn({ fallback, rules }, host, spelling) {
+  const keys = [...host.split(".").map((_, at, labels) => labels.slice(at).join(".")), ""];
+  const fitting = keys
+    .flatMap((key) => (Object.hasOwn(rules, key) ? rules[key] : []))
+    .filter(({ urls }) => new RegExp(urls).test(spelling))
+    .sort((one, other) => one.rank - other.rank);
+  const deciding = fitting.filter(({ decides }) => decides);
+  const own = deciding.find(({ builtIn }) => !builtIn)?.level ?? fallback;
+  const isNamed = deciding.some(({ urls }) => !urls.includes("://[^/]*"));
+  if (LINK_LOCAL.test(host) && !isNamed) return DENY;
+  const levels = [own, deciding[0]?.level ?? own, ...fitting.filter(({ locked }) => locked).map(({ level }) => level)];
+  return Math.min(...levels.map((level) => LEVELS.indexOf(level)));
+}
+
+/** @param {string} address */
+function levelOf(address) {
+  const url = URL.canParse(address) ? new URL(address.replace(/^blob:(?=http)/, "")) : null;
+  // A blank document is judged by whoever made it, which only the server knows.
+  if (policy && url && ["about:", "blob:", "data:"].includes(url.protocol)) return ACT;
+  if (!policy || !url || !["http:", "https:"].includes(url.protocol)) return DENY;
+  const host = url.hostname.replace(/\.+$/, "").replace(/^\[::ffff:(\w+):(\w+)\]$/, (_, ...halves) =>
+    halves
+      .slice(0, 2)
+      .flatMap((half) => [Number(`0x${half}`) >> 8, Number(`0x${half}`) & 255])
+      .join("."),
+  );
+  const path = url.pathname.replace(/(%[0-9a-f]{2})+/gi, (run) =>
+    new TextDecoder().decode(Uint8Array.from(run.slice(1).split("%"), (pair) => Number.parseInt(pair, 16))),
+  );
+  const spelling = `${url.protocol}//${host}${url.port && `:${url.port}`}${path.replace(/\/+/g, "/")}`;
+  return Math.min(LEVELS.indexOf(policy.ceiling), ...policy.versions.map((it) => levelIn(it, host, spelling)));
+}
+
+/** @type {(address: string, least: number) => void} */
+function demand(address, least) {
+  if (levelOf(address) < least) throw new Refused("denied");
+}
+
+/**
+ * What a command needs of the page that its tab shows.
+ * @param {Command} command
+ */
+function neededOfTab({ method, params }) {
+  if (method === "Scripts.call") {
+    const { permit } = JSON.parse(params.message);
+    // The page script holds the document to this address. A pulse has no permit, and no content.
+    if (permit) demand(permit.place, permit.mayAct ? ACT : READ);
+    return permit ? (permit.mayAct ? ACT : READ) : DENY;
+  }
+  if (["Page.navigate", "Tabs.navigate", "Downloads.begin"].includes(method)) demand(params.url, READ);
+  if (method.startsWith("Input.") && method !== "Input.setInterceptDrags") {
+    return params.type === "mouseMoved" && !params.buttons ? READ : ACT;
+  }
+  if (method === "Downloads.begin" || params.awaitPromise) return ACT;
+  return ["Page.captureScreenshot", "Scripts.childFrame"].includes(method) ? READ : DENY;
+}
+
+/**
+ * Carries out a command if the policy allows it. Those for one tab keep their order.
+ * @template T
+ * @param {Command} command
+ * @param {number | undefined} tabId
+ * @param {() => Promise<T>} carryOut
+ * @returns {Promise<T>}
+ */
+export async function checked(command, tabId, carryOut) {
+  const least = neededOfTab(command);
+  if (tabId === undefined) return carryOut();
+  const isAllowed = () => least === DENY || levelOf(addresses.get(tabId) ?? "") >= least;
+  // News of a navigation can come after a command for the new page, so a refusal is looked into.
+  if (!isAllowed() && !lookups.has(tabId)) {
+    const lookup = chrome.webNavigation.getFrame({ tabId, frameId: 0 });
+    const noted = lookup.then((frame) => addresses.set(tabId, frame?.url ?? ""));
+    lookups.set(
+      tabId,
+      noted.finally(() => lookups.delete(tabId)),
+    );
+  }
+  if (lookups.has(tabId)) await lookups.get(tabId);
+  if (!isAllowed()) throw new Refused("denied");
+  return carryOut();
+}
+
+for (const event of [chrome.webNavigation.onCommitted, chrome.webNavigation.onHistoryStateUpdated]) {
+  event.addListener(({ tabId, frameId, url }) => {
+    if (frameId === 0 && addresses.has(tabId)) addresses.set(tabId, url);
+  });
+}
+
+chrome.tabs.onRemoved.addListener((tabId) => addresses.delete(tabId));

@@ -1,0 +1,99 @@
+// An act as the gate and the user are told of it: the element and what it belongs to, never the
+// rest of the page, and never a field's value.
+
+const LONGEST_DETAIL = 200;
+const MOST_FORM_FIELDS = 20;
+const HEADING_SELECTOR = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
+
+/** @type {(text: string | null | undefined) => string} */
+const detail = (text) => shorten(squeeze(text ?? ""), LONGEST_DETAIL).toWellFormed();
+
+/**
+ * @param {{target: Target | null, focused: boolean}} request
+ */
+function circumstances({ target, focused }) {
+  const named = target ? elementOf(target) : focused ? focusedElement() : null;
+  const action = { url: currentPlace(), title: detail(document.title) };
+  if (!named || named === document.body) return { row: null, credential: false, action };
+  // A selector can name the icon in a button, or a box's label.
+  const around = lineage(named);
+  const control = around.slice(0, 6).find((element) => matches(element, CONTROL_SELECTOR)) ?? named;
+  const element = control instanceof HTMLLabelElement ? (control.control ?? control) : control;
+  const { role, name, value } = itemOf(element);
+  const isField = FIELD_ROLES.has(role) || matches(element, "input, select, textarea");
+  const link = around.find((part) => part instanceof HTMLAnchorElement);
+  const dialog = around.find((part) => matches(part, `${DIALOG_SELECTOR}, [aria-modal=true], [popover]`));
+  const described = {
+    role,
+    name: detail(isField ? name : value || name || wordsWithin(element, element)),
+    tag: tagOf(element),
+    type: element instanceof HTMLInputElement || element instanceof HTMLButtonElement ? element.type : "",
+    href: link?.href.slice(0, 2000) ?? "",
+    aria_label: detail(attribute(element, "aria-label") ?? attribute(element, "title")),
+    autocomplete: detail(attribute(element, "autocomplete")),
+  };
+  return {
+    row: describe(element),
+    credential: isCredential(fieldOf(element)),
+    action: {
+      ...action,
+      target: described,
+      form: formAround(element, around),
+      dialog_heading: dialog ? detail(questionOf(dialog, element)) : "",
+      section_heading: detail(headingAbove(around.slice(0, dialog ? around.indexOf(dialog) : undefined))),
+    },
+  };
+}
+
+/**
+ * @param {Element} element
+ * @param {Element[]} around
+ */
+function formAround(element, around) {
+  const owner = element instanceof HTMLInputElement || element instanceof HTMLButtonElement ? element.form : null;
+  const form = owner ?? around.find((part) => part instanceof HTMLFormElement);
+  if (!form) return null;
+  const fields = [...bare(form).elements].filter((field) =>
+    matches(field, "select, textarea, input:not([type=hidden], [type=submit], [type=button], [type=reset])"),
+  );
+  const submitter = /** @type {HTMLButtonElement} */ (element);
+  return {
+    action: detail(attribute(element, "formaction") === null ? bare(form).action : submitter.formAction),
+    method: attribute(element, "formmethod") === null ? bare(form).method : submitter.formMethod,
+    fields: fields.slice(0, MOST_FORM_FIELDS).map((field) => detail(itemOf(field).name || attribute(field, "type"))),
+  };
+}
+
+/**
+ * A dialog's heading often says no more than "Are you sure?", so its first sentence goes with it.
+ * @param {Element} dialog
+ * @param {Element} control
+ */
+function questionOf(dialog, control) {
+  const parts = [HEADING_SELECTOR, "p"].map((selector) => bare(dialog).querySelector(selector));
+  const [heading, sentence] = parts.map((part) =>
+    part && !matches(part, "[contenteditable] *") ? squeeze(wordsWithin(part, control)) : "",
+  );
+  const words = [heading || givenName(dialog, tagOf(dialog)), sentence].filter(Boolean).join(" ");
+  return words || (bare(dialog).querySelector("[contenteditable]") ? "" : wordsWithin(dialog, control));
+}
+
+/**
+ * The nearest heading that comes before an element, within what holds it.
+ * @param {Element[]} around the element and its ancestors
+ */
+function headingAbove(around) {
+  for (const part of around) {
+    let before = bare(part).previousElementSibling;
+    for (let looked = 0; before && looked < 20; before = bare(before).previousElementSibling, looked++) {
+      const heading = matches(before, "header") ? bare(before).querySelector(HEADING_SELECTOR) : before;
+      if (heading && matches(heading, HEADING_SELECTOR) && isDrawn(heading)) return wordsWithin(heading, part);
+    }
+  }
+  return "";
+}
+
+/** @param {{url: string}} request */
+function hasLink({ url }) {
+  return allRoots().some((root) => [...root.querySelectorAll("a")].some(({ href }) => href === url));
+}

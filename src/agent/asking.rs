@@ -1,0 +1,42 @@
+//! The ways to reach the user, in order: their MCP host, the extension's window, a system dialog.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+
+use super::{Clock, dialog};
+use crate::browsers::Browser;
+use crate::guard::{Asked, Asker, Guard, Question};
+
+pub struct Channels<'a> {
+    pub host: &'a dyn Asker,
+    pub browser: &'a Arc<dyn Browser>,
+    pub guard: &'a Guard,
+    pub clock: &'a Clock,
+}
+
+impl Asker for Channels<'_> {
+    fn ask(&self, question: &Question) -> Asked {
+        let in_host = match self.host.ask(question) {
+            Asked::Open(in_host) => in_host,
+            settled => return settled,
+        };
+        let (browser, screen, question) = (self.browser.clone(), self.guard.screen(), question.clone());
+        let anywhere = async move {
+            if let Some(choice) = in_host.await {
+                return Some(choice);
+            }
+            let _showing = screen.lock().await;
+            match browser.ask(&question).await {
+                None => dialog::ask(&question.text()).await,
+                choice => choice,
+            }
+        };
+        Asked::Open(anywhere.boxed())
+    }
+
+    fn allow_time(&self, time: Duration) {
+        self.clock.extend(time);
+    }
+}

@@ -1,0 +1,72 @@
+//! The extension's side of the guard: its copy of the policy, its popup and its approval window.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use crate::browsers::cdp::text_of;
+use crate::guard::{Choice, Entry, Lookout, Question};
+use crate::util::{lock, random_hex};
+use crate::wire::{Connection, ROOT};
+
+pub struct Panel {
+    pub connection: Arc<Connection>,
+    pub lookout: Lookout,
+    /// The generation of the rules that the extension has, and their `get_only` part.
+    shared: Mutex<Option<(u64, Value)>>,
+}
+
+impl Panel {
+    pub fn new(connection: Arc<Connection>, lookout: Lookout) -> Self {
+        Self { connection, lookout, shared: Mutex::default() }
+    }
+
+    /// Commands keep their order, so the policy is there before the next one.
+    pub fn share_policy(&self) {
+        let (rules, mut shared) = (self.lookout.rules(), lock(&self.shared));
+        if shared.as_ref().is_none_or(|(generation, _)| *generation != rules.generation) {
+            self.connection.post(ROOT, "Policy.set", rules.export());
+            *shared = Some((rules.generation, rules.write_rules()));
+        }
+    }
+
+    pub fn write_rules(&self) -> Value {
+        self.share_policy();
+        lock(&self.shared).as_ref().map(|(_, writes)| writes.clone()).unwrap_or_default()
+    }
+
+    pub fn tell(&self, decisions: &[Entry]) {
+        if !decisions.is_empty() {
+            self.connection.post(ROOT, "Popup.note", json!({"decisions": decisions}));
+        }
+    }
+
+    pub fn hear(&self, method: &str, params: &Value) {
+        match method {
+            "Popup.forgetReads" => self.lookout.forget_reads(),
+            "Popup.opened" => {
+                self.connection.post(ROOT, "Popup.describe", self.lookout.describe(text_of(&params["url"])))
+            }
+            _ => {}
+        }
+    }
+
+    pub async fn ask(&self, question: &Question) -> Option<Choice> {
+        let (window, (wishes, deed, notes)) = (Window { panel: self, id: random_hex(16) }, question.parts());
+        let caller = self.lookout.describe("")["caller"].take();
+        let prompt = json!({"id": window.id, "caller": caller, "wishes": wishes, "deed": deed, "notes": notes, "offersAnySite": question.offers_any_site()});
+        serde_json::from_value(self.connection.send(ROOT, "Approval.ask", prompt).await.ok()?).ok()
+    }
+}
+
+/// Closes when nobody waits for its answer any more.
+struct Window<'a> {
+    panel: &'a Panel,
+    id: String,
+}
+
+impl Drop for Window<'_> {
+    fn drop(&mut self) {
+        self.panel.connection.post(ROOT, "Approval.close", json!({"id": self.id}));
+    }
+}

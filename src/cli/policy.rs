@@ -1,0 +1,180 @@
+//! `valetkey policy`: looking at the policy and the approvals, and changing them.
+
+use std::io::{IsTerminal, Write};
+
+use clap::Subcommand;
+use serde_json::json;
+
+use super::print;
+use crate::config::{Config, Flags, edited};
+use crate::error::{Error, Result, fail};
+use crate::guard::{Grants, Reads};
+use crate::home::{self, Home};
+use crate::journal::Journal;
+use crate::policy::{Address, BUILT_IN_RULES, Level, Pattern, Profile};
+use crate::util::{count, printable};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print a URL's level in your own browser, and the rule that decides it
+    Check {
+        url: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print your rules, what you have allowed for always, and what agents have read
+    Show {
+        /// Print the built-in rules instead
+        #[arg(long, conflicts_with = "json")]
+        built_in: bool,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Give a site a level, or change a setting. Confirmed at a terminal, it reaches running agents
+    Set {
+        /// A pattern such as example.com or *.example.com/docs/**; or default, my_tabs or gate.mode
+        #[arg(allow_hyphen_values = true)]
+        site: String,
+        /// deny, read, ask or full; or the setting's value
+        level: String,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Revoke what you have allowed for always, or clear the record of private reads
+    #[command(group = clap::ArgGroup::new("what").required(true).multiple(true))]
+    Forget {
+        /// Revoke the approvals that concern this site
+        #[arg(group = "what")]
+        site: Option<String>,
+        /// Revoke every approval
+        #[arg(long, group = "what")]
+        all: bool,
+        /// Clear the record of private sites that agents have read
+        #[arg(long, group = "what")]
+        reads: bool,
+    },
+}
+
+pub fn run(home: &Home, command: Command) -> Result<()> {
+    match command {
+        Command::Check { url, json } => check(home, &url, json),
+        Command::Show { built_in: true, .. } => print(BUILT_IN_RULES.trim_end()),
+        Command::Show { json, .. } => show(home, json),
+        Command::Set { site, level, flags } => set(home, &site, &level, flags),
+        Command::Forget { site, all, reads } => forget(home, site.as_deref(), all, reads),
+    }
+}
+
+fn with_flags(level: Level, locked: bool, private: Option<bool>, get_only: Option<bool>) -> String {
+    let flags = [("locked", locked.then_some(true)), ("private", private), ("get_only", get_only)];
+    let flags = flags.into_iter().filter_map(|(flag, set)| Some(format!(", {}{flag}", if set? { "" } else { "not " })));
+    [level.name().to_owned()].into_iter().chain(flags).collect()
+}
+
+fn check(home: &Home, url: &str, json: bool) -> Result<()> {
+    let verdict = Config::load(home)?.policy.decide(&Address::parse(url)?, Profile::WithLogins);
+    if json {
+        return print(json!({"level": verdict.level, "rule": verdict.rule}));
+    }
+    let level =
+        with_flags(verdict.level, verdict.locked, verdict.private.then_some(true), verdict.get_only.then_some(true));
+    print(format_args!("{level} (rule: {})", printable(&verdict.rule)))
+}
+
+fn show(home: &Home, json: bool) -> Result<()> {
+    let (config, grants, reads) = (Config::load(home)?, Grants::new(home).stored()?, Reads::new(home).all()?);
+    let mut rules: Vec<_> = config.policy.rules().filter(|rule| !rule.built_in).collect();
+    rules.sort_by_key(|rule| &rule.name);
+    let (default, gate) =
+        (config.policy.default.unwrap_or(Level::Ask), format!("{:?}", config.gate.mode).to_lowercase());
+    if json {
+        let site = |rule: &&crate::policy::Rule| json!({"site": rule.name, "level": rule.level, "locked": rule.locked, "private": rule.private, "get_only": rule.get_only});
+        let sites: Vec<_> = rules.iter().map(site).collect();
+        let shown = json!({"default": default, "my_tabs": config.my_tabs, "gate": gate, "sites": sites, "grants": grants, "reads": reads});
+        return print(printable(&shown.to_string()));
+    }
+    let settings = [
+        format!("default: {}", default.name()),
+        format!("my_tabs: {}", format!("{:?}", config.my_tabs).to_lowercase()),
+        format!(
+            "gate: {gate}{}",
+            config.gate.model.as_ref().map(|model| format!(", with {model}")).unwrap_or_default()
+        ),
+    ];
+    let sites = rules
+        .iter()
+        .map(|rule| format!("{}: {}", rule.name, with_flags(rule.level, rule.locked, rule.private, rule.get_only)));
+    let grants = grants.iter().map(|grant| format!("{} (since {})", grant.allowed.describe(), grant.time));
+    let reads = reads.iter().map(|read| format!("{}, by {} in {}", read.source, read.caller.agent, read.caller.folder));
+    let sections: [(String, Vec<String>); 4] = [
+        (home.config_file().display().to_string(), settings.into()),
+        ("Your sites (--built-in lists the others)".into(), sites.collect()),
+        ("Allowed for always".into(), grants.collect()),
+        ("Private sites that have been read".into(), reads.collect()),
+    ];
+    let section = |(heading, lines): (String, Vec<String>)| {
+        let lines: String = lines.iter().map(|line| format!("\n  {}", printable(line))).collect();
+        printable(&heading) + if lines.is_empty() { "\n  none" } else { &lines }
+    };
+    print(sections.map(section).join("\n\n"))
+}
+
+fn set(home: &Home, site: &str, level: &str, flags: Flags) -> Result<()> {
+    let (path, before) = (home.config_file(), Config::load(home)?.text);
+    let (text, line) = edited(&before, site, level, flags)?;
+    let text = Config::parse(home, text).map_err(|error| {
+        let problem = error.message.split_once("`: ").map_or(&*error.message, |(_, problem)| problem);
+        Error {
+            message: format!("Nothing was changed: {}.", problem.split(". The user").next().unwrap_or(problem)),
+            ..error
+        }
+    });
+    let (text, change) = (text?.text, printable(&format!("{line} in {}", path.display())));
+    let at_terminal = std::io::stdin().is_terminal();
+    if at_terminal && !agrees(&format!("Set {change}, for running agents too? [y/N] ")) {
+        fail!(ApprovalDeclined, "Nothing was changed.");
+    }
+    let journal = Journal::at(path.clone());
+    let _alone = journal.hold().map_err(|cause| Error::file(&path, &cause))?;
+    // Another `policy set` may have come in between.
+    let current = Config::load(home)?.text;
+    let text =
+        if current == before { text } else { Config::parse(home, edited(&current, site, level, flags)?.0)?.text };
+    if at_terminal {
+        Config::confirm(home, &text)?;
+    }
+    home::replace(&path, text.as_bytes()).map_err(|cause| Error::file(&path, &cause))?;
+    let caveat = if at_terminal { "" } else { " Where that allows more, running agents will ask first." };
+    print(format_args!("Set {change}.{caveat}"))
+}
+
+fn agrees(question: &str) -> bool {
+    let mut answer = String::new();
+    write!(std::io::stderr(), "{question}").and_then(|()| std::io::stdin().read_line(&mut answer)).ok();
+    ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+}
+
+fn forget(home: &Home, site: Option<&str>, all: bool, reads: bool) -> Result<()> {
+    let pattern = match site.map(|site| Pattern::parse(site, true)).transpose() {
+        Ok(pattern) => pattern,
+        Err(why) => fail!(BadArgument, "That is not a site: {why}."),
+    };
+    if all || pattern.is_some() {
+        let is_named = |origin: &String| {
+            Address::of_page(origin)
+                .zip(pattern.as_ref())
+                .is_some_and(|(address, pattern)| pattern.covers_site(&address, &address.host()))
+        };
+        let revoked = Grants::new(home).revoke(|grant| all || is_named(&grant.origin) || is_named(&grant.about))?;
+        revoked
+            .iter()
+            .try_for_each(|grant| print(printable(&format!("No longer allowed: {}", grant.allowed.describe()))))?;
+        print(format_args!("Revoked {}.", count(revoked.len(), "approval")))?;
+    }
+    if reads {
+        print(format_args!("Forgot {}.", count(Reads::new(home).clear_all()?.len(), "private read")))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! Changing one setting of `config.toml`, and nothing else in it.
+
+use toml_edit::{DocumentMut, InlineTable, Item, TableLike, Value};
+
+use crate::error::{Result, fail};
+use crate::policy::Pattern;
+
+/// A flag that is not given stays as it is.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Flags {
+    /// Opening the site asks, and reading it starts the flow rule
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    private: Option<bool>,
+    /// No other rule and no lasting approval lifts the level
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    locked: Option<bool>,
+    /// The browser blocks requests other than GET
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    get_only: Option<bool>,
+}
+
+/// The new text, and the line that has changed. `name` is a setting, or else a site.
+pub fn edited(text: &str, name: &str, value: &str, flags: Flags) -> Result<(String, String)> {
+    let bare = text.trim_start_matches('\u{feff}');
+    let Ok(mut document) = if bare.trim().is_empty() { "version = 1\n" } else { bare }.parse::<DocumentMut>() else {
+        fail!(BadConfig, "The config is not TOML.");
+    };
+    let flags = [("private", flags.private), ("locked", flags.locked), ("get_only", flags.get_only)];
+    let mut flags: Vec<_> = flags.into_iter().filter_map(|(flag, set)| Some((flag, set?))).collect();
+    let value = value.trim().to_lowercase();
+    let line = match name {
+        "default" | "my_tabs" | "gate.mode" if !flags.is_empty() => fail!(BadArgument, "Only a site takes flags."),
+        "default" | "my_tabs" => put(document.as_table_mut(), name, &*value),
+        "gate.mode" => put(section(&mut document, "gate"), "mode", &*value),
+        _ => {
+            let pattern = match Pattern::parse(name, true) {
+                Ok(pattern) => pattern,
+                Err(why) => {
+                    fail!(BadArgument, "That is neither a site nor `default`, `my_tabs` or `gate.mode`: {why}.")
+                }
+            };
+            // Such a pattern can only be locked, and `full` is how one that is built in is lifted.
+            flags.extend((pattern.is_glob() && value == "full").then_some(("locked", true)));
+            set_site(section(&mut document, "sites"), name.trim(), &pattern, &value, &flags)
+        }
+    };
+    let mut new = text[..text.len() - bare.len()].to_owned() + &document.to_string();
+    if text.contains("\r\n") {
+        new = new.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    Ok((new, line))
+}
+
+fn section<'a>(document: &'a mut DocumentMut, name: &str) -> &'a mut dyn TableLike {
+    document.entry(name).or_insert_with(toml_edit::table).as_table_like_mut().expect("the config has been checked")
+}
+
+/// Every spelling of the pattern is changed, or a stricter one would still decide.
+fn set_site(sites: &mut dyn TableLike, name: &str, pattern: &Pattern, level: &str, flags: &[(&str, bool)]) -> String {
+    let is_same = |key: &&str| Pattern::parse(key, true).is_ok_and(|other| other == *pattern);
+    let mut keys: Vec<String> = sites.iter().map(|(key, _)| key).filter(is_same).map(Into::into).collect();
+    keys.extend(keys.is_empty().then(|| name.to_owned()));
+    let mut line = String::new();
+    for key in keys {
+        if !sites.get(&key).is_some_and(Item::is_table_like) {
+            line = if flags.is_empty() { put(sites, &key, level) } else { put(sites, &key, InlineTable::new()) };
+        }
+        if let Some(rule) = sites.get_mut(&key).and_then(Item::as_table_like_mut) {
+            put(rule, "level", level);
+            flags.iter().for_each(|(flag, set)| drop(put(rule, flag, *set)));
+            let parts: Vec<_> = rule.iter().map(|(flag, set)| format!("{flag} = {}", plain(set))).collect();
+            line = format!("{key:?} = {{ {} }}", parts.join(", "));
+        }
+        sites.get_mut(&key).and_then(Item::as_inline_table_mut).into_iter().for_each(InlineTable::fmt);
+    }
+    line
+}
+
+/// Keeps the comments above the key and after its value.
+fn put(table: &mut dyn TableLike, key: &str, value: impl Into<Value>) -> String {
+    let (slot, mut value) = (table.entry(key).or_insert(Item::None), value.into());
+    slot.as_value().into_iter().for_each(|old| *value.decor_mut() = old.decor().clone());
+    *slot = Item::Value(value);
+    format!("{} = {}", toml_edit::Key::new(key), plain(slot))
+}
+
+fn plain(item: &Item) -> String {
+    item.as_value().map(|value| value.clone().decorated("", "").to_string()).unwrap_or_default()
+}

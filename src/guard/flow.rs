@@ -1,0 +1,82 @@
+//! Telling a URL that the model composed from one that it merely passes on.
+
+use std::collections::{HashMap, HashSet};
+
+use percent_encoding::percent_decode_str;
+
+use super::approval::{Need, NeedKind};
+use super::remedy;
+use crate::policy::Address;
+use crate::util::sha256_hex;
+
+const MOST_KNOWN_URLS: usize = 20_000;
+const MOST_DETOURS: usize = 100;
+/// An origin that has been sent more than this may have been sent any host's name.
+const MOST_TEXT: usize = 1 << 20;
+
+#[derive(Default)]
+pub struct Flow {
+    /// Digests of the URLs that came from the browser.
+    known: HashSet<String>,
+    /// What each origin has been sent since a private read.
+    composed: HashMap<String, String>,
+    /// Composed URLs, and the origins to which they were not allowed to redirect.
+    detours: Vec<(String, String)>,
+}
+
+impl Flow {
+    pub fn note_known(&mut self, address: &Address) {
+        if self.known.len() == MOST_KNOWN_URLS {
+            self.known.clear();
+        }
+        self.known.insert(sha256_hex(address.as_str().as_bytes()));
+    }
+
+    pub fn is_known(&self, address: &Address) -> bool {
+        address.is_blank() || self.known.contains(&sha256_hex(address.as_str().as_bytes()))
+    }
+
+    /// Nothing parts one text from the next, since a name can be sent a key at a time.
+    pub fn note_composed(&mut self, origin: String, text: &str) {
+        let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let sent = self.composed.entry(origin).or_default();
+        if sent.len() <= MOST_TEXT {
+            *sent += &decoded(&decoded(text)).to_lowercase();
+        }
+    }
+
+    pub fn has_received(&self, origin: &str) -> bool {
+        self.composed.contains_key(origin)
+    }
+
+    /// Whether a link on `origin` may be the model's own text, given back.
+    pub fn is_reflection(&self, origin: &str, link: &Address) -> bool {
+        let names = [link.host(), url::quirks::domain_to_unicode(&link.host())];
+        let holds_name =
+            |sent: &String| sent.len() > MOST_TEXT || names.iter().any(|name| !name.is_empty() && sent.contains(name));
+        link.origin() != origin && self.composed.get(origin).is_some_and(holds_name)
+    }
+
+    pub fn note_detour(&mut self, url: &str, origin: String) {
+        self.detours.insert(0, (sha256_hex(url.as_bytes()), origin));
+        self.detours.truncate(MOST_DETOURS);
+    }
+
+    /// The origins that opening `address` is known to reach.
+    pub fn reach_of(&self, address: &Address) -> Vec<String> {
+        let digest = sha256_hex(address.as_str().as_bytes());
+        let detours = self.detours.iter().filter(|(url, _)| *url == digest).map(|(_, origin)| origin.clone());
+        [address.origin()].into_iter().chain(detours).collect()
+    }
+}
+
+/// A source may be sent what it already knows. Script could send it anywhere.
+pub fn needs(kind: NeedKind, sources: &[String], origin: &str) -> Vec<Need> {
+    let foreign = sources.iter().filter(|source| kind == NeedKind::ScriptFlow || *source != origin);
+    let need = |source: &String| Need {
+        about: source.clone(),
+        remedies: vec![remedy::forget_reads()],
+        ..Need::new(kind, origin.to_owned())
+    };
+    foreign.map(need).collect()
+}

@@ -1,0 +1,217 @@
+//! From what a call intends to the approvals that it needs, or the reason why none would do.
+
+use std::sync::Arc;
+
+use super::approval::{Need, NeedKind};
+use super::permit::{Owner, Permit, Standing};
+use super::{Rules, flow, remedy};
+use crate::error::{Code, Error, Result, fail};
+use crate::gate::{self, Action, Danger, Mode};
+use crate::policy::{Address, Level, MyTabs, Profile, Verdict};
+use crate::util::shorten;
+
+/// What a call wants in a document beyond reading it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wish {
+    Act,
+    Upload,
+    Script,
+}
+
+/// One act, as the guard is told of it.
+#[derive(Clone)]
+pub struct Intent {
+    pub permit: Arc<Permit>,
+    pub wish: Wish,
+    /// The act in a prompt's words.
+    pub deed: String,
+    /// What the model wrote for the page.
+    pub composed: Option<String>,
+    /// Where the act leads, if that is a link which may be the model's own text.
+    pub link: Option<Address>,
+    /// For the gate.
+    pub actions: Vec<Action>,
+}
+
+impl Intent {
+    pub fn new(permit: &Arc<Permit>, wish: Wish, deed: String) -> Self {
+        Self { permit: permit.clone(), wish, deed, composed: None, link: None, actions: Vec::new() }
+    }
+}
+
+pub type Opinion = (gate::Settings, Action, gate::Verdict);
+
+/// One set of rules, applied for one call.
+pub struct Judge<'a> {
+    pub rules: &'a Rules,
+    pub profile: Profile,
+    /// The private origins that had been read when the call was written.
+    pub sources: &'a [String],
+    pub opinions: &'a [Opinion],
+}
+
+impl Judge<'_> {
+    pub fn to_open(&self, address: &Address) -> Result<Vec<Need>> {
+        let verdict = self.rules.decide(address, self.profile);
+        if verdict.level == Level::Deny {
+            fail!(
+                Denied,
+                "The policy denies this page (rule `{}`). Only the user can change that; use another site.",
+                verdict.rule
+            );
+        }
+        let need = || {
+            let remedy = remedy::set(&verdict.overruled_by, &format!("{} --private=false", verdict.level.name()));
+            Need { remedies: vec![remedy], ..Need::new(NeedKind::Open, address.origin()) }
+        };
+        Ok(verdict.private.then(need).into_iter().collect())
+    }
+
+    /// The verdicts on a document and on those around it, its own first.
+    fn verdicts(&self, standing: &Standing, wish: Wish) -> Vec<Verdict> {
+        let decide = |address: &Address| {
+            self.rules.strictest(|policy| match wish {
+                Wish::Script => policy.decide_for_script(address, self.profile),
+                Wish::Act | Wish::Upload => policy.decide(address, self.profile),
+            })
+        };
+        [&standing.address].into_iter().chain(&standing.ancestors).map(decide).collect()
+    }
+
+    /// A frame has its own level, capped by its ancestors'.
+    pub fn verdict(&self, standing: &Standing, wish: Wish) -> Verdict {
+        self.verdicts(standing, wish).into_iter().reduce(Verdict::stricter).expect("a document has a verdict")
+    }
+
+    /// The settings under which the gate looks at an act in this document.
+    pub fn gates(&self, permit: &Permit, wish: Wish) -> Vec<&gate::Settings> {
+        let level = self.verdict(&permit.standing, wish).level;
+        let applies = |gate: &&gate::Settings| {
+            gate.mode != Mode::Off && wish != Wish::Script && (level == Level::Ask || gate.on_full)
+        };
+        self.rules.versions().map(|config| &config.gate).filter(applies).collect()
+    }
+
+    pub fn to_carry_out(&self, intent: &Intent) -> Result<Vec<Need>> {
+        let Intent { permit, wish, .. } = intent;
+        let mut needs = self.to_act(permit, *wish)?;
+        let origin = permit.address().origin();
+        if *wish == Wish::Script {
+            needs.extend(flow::needs(NeedKind::ScriptFlow, self.sources, &origin));
+        } else if intent.composed.is_some() {
+            needs.extend(flow::needs(NeedKind::Flow, self.sources, &origin));
+        }
+        needs.extend(intent.link.iter().flat_map(|link| flow::needs(NeedKind::Flow, self.sources, &link.origin())));
+        for gate in self.gates(permit, *wish) {
+            for action in &intent.actions {
+                needs.extend(self.to_pass_gate(gate, action, permit)?);
+            }
+        }
+        Ok(needs)
+    }
+
+    fn to_act(&self, permit: &Permit, wish: Wish) -> Result<Vec<Need>> {
+        let (address, verdict) = (permit.address(), self.verdict(&permit.standing, wish));
+        let (site, rule) = (address.site(), &verdict.rule);
+        if let Some(broken) = &self.rules.broken {
+            return Err(broken.clone());
+        }
+        let kind = match (verdict.level, wish) {
+            (Level::Deny | Level::Read, Wish::Script) => {
+                fail!(
+                    ReadOnly,
+                    "The policy allows no script on {site} (rule `{rule}`). Use browser_snapshot or browser_get_text."
+                )
+            }
+            (Level::Deny | Level::Read, _) => fail!(
+                ReadOnly,
+                "The policy lets {site} be read but not acted on (rule `{rule}`). Nothing was done; tell the user what is left to do."
+            ),
+            _ if verdict.get_only && !permit.subject.blocks_writes => fail!(
+                ReadOnly,
+                "{site} is get_only, which this tab cannot enforce, so it may only be read. That takes the extension, and a page loaded in a tab of your own."
+            ),
+            (Level::Full, _) => None,
+            (Level::Ask, _) if address.is_loopback() => Some(NeedKind::Develop),
+            (Level::Ask, Wish::Script) => Some(NeedKind::Script),
+            (Level::Ask, _) => Some(NeedKind::Act),
+        };
+        let need = |kind, each_time, remedies| Need { each_time, remedies, ..Need::new(kind, address.origin()) };
+        let mut needs: Vec<_> =
+            kind.map(|kind| need(kind, verdict.locked, self.ways_to_full(permit, wish))).into_iter().collect();
+        if wish == Wish::Upload && !(verdict.level == Level::Full && verdict.named) {
+            needs.push(need(NeedKind::Upload, true, vec![remedy::set(&verdict.overruled_by, "full")]));
+        }
+        needs.extend(self.to_take_tab(permit)?);
+        Ok(needs)
+    }
+
+    /// A locked rule's level and the site's own both stand in the way.
+    fn ways_to_full(&self, permit: &Permit, wish: Wish) -> Vec<String> {
+        let addresses = [&permit.standing.address].into_iter().chain(&permit.standing.ancestors);
+        let below_full = self
+            .verdicts(&permit.standing, wish)
+            .into_iter()
+            .zip(addresses)
+            .filter(|(verdict, _)| verdict.level < Level::Full);
+        let names = below_full
+            .flat_map(|(verdict, address)| [verdict.locked.then(|| address.site()), Some(verdict.overruled_by)]);
+        names.flatten().map(|name| remedy::set(&name, "full")).collect()
+    }
+
+    pub fn to_take_tab(&self, permit: &Permit) -> Result<Vec<Need>> {
+        let tab = permit.subject.tab;
+        match (permit.subject.owner, self.rules.my_tabs()) {
+            (Owner::Agent, _) | (Owner::User, MyTabs::Act) => Ok(Vec::new()),
+            (Owner::User, MyTabs::Ask) => {
+                let top = permit.standing.ancestors.first().unwrap_or(permit.address());
+                let remedies = vec![remedy::set("my_tabs", "act")];
+                Ok(vec![Need { tab: Some(tab), remedies, ..Need::new(NeedKind::Tab, top.origin()) }])
+            }
+            (Owner::User, MyTabs::Hidden | MyTabs::Read) => fail!(
+                ReadOnly,
+                "{tab} is the user's own tab, which may only be read (my_tabs). Open the page in a new tab with browser_tabs."
+            ),
+        }
+    }
+
+    fn to_pass_gate(&self, gate: &gate::Settings, action: &Action, permit: &Permit) -> Result<Option<Need>> {
+        let danger = match self.opinions.iter().find(|(by, on, _)| by == gate && on == action) {
+            Some((.., gate::Verdict::Allow)) => return Ok(None),
+            Some((.., gate::Verdict::Ask(danger))) => *danger,
+            Some((.., gate::Verdict::Refuse(why))) => {
+                return Err(Error::new(Code::GateRefused, format!("Nothing was done. {why}")));
+            }
+            None => fail!(GateRefused, "The gate's settings changed during the call. Nothing was done; try again."),
+        };
+        let warning = match danger {
+            Danger::Send => ", which may send or publish something",
+            Danger::Pay => ", which may spend money",
+            Danger::Delete => ", which may delete something",
+            Danger::Credentials => ", which may change how you sign in",
+            Danger::Other => ", which may make a lasting change",
+        };
+        let remedies =
+            if gate.on_full { vec![remedy::set("gate.mode", "off")] } else { self.ways_to_full(permit, Wish::Act) };
+        let each_time = matches!(danger, Danger::Pay | Danger::Credentials);
+        Ok(Some(Need {
+            about: control_of(action),
+            each_time,
+            warning,
+            remedies,
+            ..Need::new(NeedKind::Gate, permit.address().origin())
+        }))
+    }
+}
+
+/// What a lasting answer covers. One "OK" is not another, so its dialog counts too.
+fn control_of(Action { target, key, dialog_heading, form, .. }: &Action) -> String {
+    let key = (!key.is_empty()).then(|| format!("{key} in"));
+    let element = (!target.role.is_empty()).then(|| format!("{} {:?}", target.role, shorten(&target.name, 100)));
+    let is_vague = !target.name.chars().any(char::is_alphanumeric) || key.is_some();
+    let form = form.as_ref().filter(|_| is_vague).and_then(|form| Address::of_page(&form.action));
+    let form = form.map(|action| format!("of the form for {}", shorten(&action.path(), 100)));
+    let dialog = (!dialog_heading.is_empty()).then(|| format!("in the dialog {:?}", shorten(dialog_heading, 100)));
+    let parts: Vec<_> = [key, element.or(Some("a control".into())), form, dialog].into_iter().flatten().collect();
+    parts.join(" ")
+}

@@ -1,0 +1,28 @@
+//! The commands by which a user who cannot be asked allows what was refused.
+
+use super::approval::{Need, NeedKind};
+
+/// `valetkey policy set`, quoted for a shell: a page chooses the host names.
+pub fn set(name: &str, value: &str) -> String {
+    let is_plain = name.chars().all(|sign| sign.is_ascii_alphanumeric() || "._:/-".contains(sign));
+    let name = if is_plain { name.to_owned() } else { format!("'{}'", name.replace('\'', r"'\''")) };
+    format!("valetkey policy set {name} {value}")
+}
+
+pub fn forget_reads() -> String {
+    "valetkey policy forget --reads".into()
+}
+
+pub fn advice(needs: &[Need]) -> String {
+    let mut commands: Vec<&str> = Vec::new();
+    for command in needs.iter().flat_map(|need| &need.remedies) {
+        if !commands.contains(&command.as_str()) {
+            commands.push(command);
+        }
+    }
+    let ways = match needs.iter().any(|need| need.kind == NeedKind::Config) {
+        true => "They can restart valetkey".to_owned(),
+        false => format!("They can run `{}` in a terminal", commands.join(" && ")),
+    };
+    format!("There is no way to ask them from here, so nothing was done. {ways}.")
+}

@@ -1,0 +1,137 @@
+//! Getting from needs to a yes or a no: grants, the call's one prompt, and the log.
+
+use super::approval::{Decision, Need, NeedKind, Question, wishes};
+use super::log::{self, Entry};
+use super::needs::Judge;
+use super::{Access, Rules, Ticket, remedy};
+use crate::error::{Code, Error, Result, fail};
+use crate::journal;
+use crate::util::lock;
+
+/// What is to be decided.
+pub(super) type Case<'a> = &'a (dyn Fn(&Judge) -> Result<Vec<Need>> + Sync);
+
+/// What the log says of a decision.
+pub(super) struct Matter {
+    pub access: Access,
+    pub origin: String,
+    pub rule: String,
+}
+
+impl Ticket<'_> {
+    pub(super) fn judging<T>(&self, rules: &Rules, work: impl FnOnce(&Judge) -> T) -> T {
+        work(&Judge { rules, profile: self.profile, sources: &self.sources, opinions: &lock(&self.opinions) })
+    }
+
+    fn unmet(&self, rules: &Rules, case: Case) -> Result<Vec<Need>> {
+        let needs = self.judging(rules, case)?;
+        let (progress, grants) = (lock(&self.progress), lock(&self.guard.grants));
+        let mut unmet = Vec::new();
+        for need in needs {
+            if !progress.approved.contains(&need) && !unmet.contains(&need) && !grants.cover(&need) {
+                unmet.push(need);
+            }
+        }
+        Ok(unmet)
+    }
+
+    /// What the user would be asked. A changed config is among it only where it would make a difference.
+    pub(super) fn outstanding(&self, case: Case) -> Result<Vec<Need>> {
+        let rules = self.guard.rules();
+        let held = self.unmet(&rules, case);
+        let proposed = rules.proposed().filter(|_| !held.as_ref().is_ok_and(Vec::is_empty));
+        match proposed.map(|proposed| self.unmet(&proposed, case)) {
+            Some(Ok(fewer)) if held.as_ref().map_or(true, |held| fewer.len() < held.len()) => {
+                let config =
+                    Need { about: rules.changes(), ..Need::new(NeedKind::Config, rules.generation.to_string()) };
+                Ok([config].into_iter().chain(fewer).collect())
+            }
+            _ => held,
+        }
+    }
+
+    /// Returns who allowed it.
+    pub(super) async fn obtain(&self, case: Case<'_>, deed: &str, documents: &str) -> Result<&'static str> {
+        let needs = self.outstanding(case)?;
+        if needs.is_empty() {
+            let met = self.judging(&self.guard.rules(), case)?;
+            let by_user = met.iter().any(|need| lock(&self.progress).approved.contains(need));
+            return Ok(if met.is_empty() {
+                "policy"
+            } else if by_user {
+                "user"
+            } else {
+                "grant"
+            });
+        }
+        let required = |advice: &str| {
+            let wishes = wishes(&needs, false).join(", and ");
+            Error::new(Code::ApprovalRequired, format!("The user has to approve that the agent may {wishes}. {advice}"))
+        };
+        {
+            // A prompt can end the call and have it sent again, which must never repeat an act.
+            let mut progress = lock(&self.progress);
+            if progress.prompted || progress.underway {
+                return Err(required("Do that in a call of its own, and they will be asked."));
+            }
+            progress.prompted = true;
+        }
+        match self.guard.ask(&self.call, Question::new(needs.clone(), deed, documents), self.asker).await? {
+            None => return Err(required(&remedy::advice(&needs))),
+            Some(Decision::No) => {
+                fail!(
+                    ApprovalDeclined,
+                    "The user did not approve, and nothing was done. Do not try again unless they ask."
+                )
+            }
+            Some(_) => lock(&self.progress).approved.extend(needs),
+        }
+        // The policy may have been tightened while they were thinking.
+        self.guard.reload();
+        if !self.unmet(&self.guard.rules(), case)?.is_empty() {
+            fail!(
+                ApprovalRequired,
+                "The policy changed while the user was being asked. Nothing was done; repeat the call."
+            );
+        }
+        Ok("user")
+    }
+
+    /// Logs a decision once for each step. Only an act depends on that succeeding.
+    pub(super) fn log(&self, Matter { access, origin, rule }: Matter, decided: Result<&'static str>) -> Result<()> {
+        let (outcome, approver) = match &decided {
+            Ok(approver) => ("allowed".to_owned(), *approver),
+            Err(error) if error.code == Code::GateRefused => (error.code.name(), "gate"),
+            Err(error) if matches!(error.code, Code::ApprovalDeclined | Code::ApprovalPending) => {
+                (error.code.name(), "user")
+            }
+            Err(error) => (error.code.name(), "policy"),
+        };
+        let mut progress = lock(&self.progress);
+        let is_logged = |entry: &Entry| (entry.access, &entry.origin, &entry.outcome) == (access, &origin, &outcome);
+        // An act looks before and after, which is no news.
+        let is_incidental =
+            access == Access::Read && progress.step_access > Access::Read && matches!(decided, Ok("policy" | "grant"));
+        if !is_incidental && !progress.logged[progress.step_began..].iter().any(is_logged) {
+            let (caller, tool, approver) =
+                (lock(&self.guard.caller).clone(), progress.tool.to_owned(), approver.to_owned());
+            let entry = Entry {
+                version: log::VERSION,
+                time: journal::now(),
+                caller,
+                tool,
+                access,
+                origin,
+                rule,
+                outcome,
+                approver,
+            };
+            let written = self.guard.log.write(&entry);
+            if access > Access::Read && decided.is_ok() {
+                written?;
+            }
+            progress.logged.push(entry);
+        }
+        decided.map(drop)
+    }
+}

@@ -1,0 +1,98 @@
+//! A file of JSON Lines that several processes write at once. A kill at any moment spoils at most
+//! the line that was being written, which readers pass over.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::home;
+
+const TIME_TO_LOCK: Duration = Duration::from_secs(2);
+
+pub struct Journal {
+    pub path: PathBuf,
+}
+
+/// The journal, while no other process can change it.
+pub struct Held<'a> {
+    path: &'a Path,
+    _lock: File,
+}
+
+impl Journal {
+    pub fn at(path: PathBuf) -> Self {
+        Self { path }
+    }
+
+    pub fn read<T: DeserializeOwned>(&self) -> io::Result<Vec<T>> {
+        Ok(parse(&contents(&self.path)?).collect())
+    }
+
+    /// The lock is on the folder, since the file itself is replaced and renamed.
+    pub fn hold(&self) -> io::Result<Held<'_>> {
+        let folder = folder_of(&self.path);
+        if !folder.exists() {
+            home::create_private_folder(folder)?;
+        }
+        let (lock, began) = (File::open(folder)?, Instant::now());
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Held { path: &self.path, _lock: lock }),
+                Err(TryLockError::Error(cause)) => return Err(cause),
+                Err(_) if began.elapsed() > TIME_TO_LOCK => {
+                    return Err(io::Error::other("another valetkey keeps it locked"));
+                }
+                Err(_) => std::thread::sleep(Duration::from_millis(1)),
+            }
+        }
+    }
+}
+
+impl Held<'_> {
+    pub fn append(&self, entry: &impl Serialize) -> io::Result<()> {
+        let mut file = OpenOptions::new().create(true).read(true).append(true).mode(0o600).open(self.path)?;
+        let mut last = [b'\n'];
+        if let Some(end) = file.metadata()?.len().checked_sub(1) {
+            file.read_exact_at(&mut last, end)?;
+        }
+        let fresh_line = if last == [b'\n'] { "" } else { "\n" };
+        file.write_all(format!("{fresh_line}{}\n", serde_json::to_string(entry)?).as_bytes())
+    }
+
+    /// Removes entries in one step, and returns them. A line that is not understood stays.
+    pub fn remove<T: DeserializeOwned>(&self, is_unwanted: impl Fn(&T) -> bool) -> io::Result<Vec<T>> {
+        let (mut kept, mut removed) = (Vec::new(), Vec::new());
+        for line in contents(self.path)?.split_inclusive(|byte| *byte == b'\n') {
+            match parse(line).next().filter(&is_unwanted) {
+                Some(entry) => removed.push(entry),
+                None => kept.extend_from_slice(line),
+            }
+        }
+        if !removed.is_empty() {
+            home::replace(self.path, &kept)?;
+        }
+        Ok(removed)
+    }
+}
+
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> impl Iterator<Item = T> {
+    bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
+}
+
+/// ISO 8601, in the local zone.
+pub fn now() -> String {
+    jiff::ZonedDateTime::now().strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
+}
+
+fn contents(path: &Path) -> io::Result<Vec<u8>> {
+    fs::read(path).or_else(|cause| if cause.kind() == ErrorKind::NotFound { Ok(Vec::new()) } else { Err(cause) })
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}

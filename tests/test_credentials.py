@@ -1,0 +1,54 @@
+"""Credential fields give only `hasValue`."""
+
+import re
+
+FORM = """<input id=p type=password aria-label=Password oninput="this.setAttribute('value', this.value)">
+<input autocomplete=cc-number aria-label=Card value=4000123412341234> <input type=password aria-label=Other>
+<input id=n aria-label=Note> <button onclick="p.type = 'text'">Show</button>
+<button onclick="report(p.value + '/' + n.value)">Send</button>"""
+
+
+def test_credentials_show_only_that_they_are_filled(agent, site):
+    page = agent.open(site.page(FORM))
+    assert 'textbox "Card" [hasValue]' in page and 'textbox "Other" [empty]' in page
+    assert 'textbox "Password" [hasValue]' in agent.ok("type", target=page.ref("Password"), text="tulip-93")
+    assert ": rose" in agent.ok("type", target=page.ref("Note"), text="rose")
+    agent.ok("click", target=page.ref("Show"))
+    agent.fails("denied", "take_screenshot")
+    agent.ok("click", target=page.ref("Send"))
+    site.expect("tulip-93/rose")
+    assert "tulip" not in agent.everything_emitted and "40001234" not in agent.everything_emitted
+
+
+def test_every_answer_is_the_same_for_two_passwords(agent, site):
+    def answers(password):
+        fill = f"<script>p.value = '{password}'; p.setAttribute('value', p.value)</script>"
+        page = agent.open(site.page(FORM + fill, path="/login"))
+        replies = [page, agent.ok("click", target=page.ref("Show")), agent.ok("snapshot"), agent.ok("get_text")]
+        replies += [agent.ok("get_text", target="#p"), agent.ok("find", text="tul"), agent.ok("find", regex="ip-9")]
+        replies += [agent.fails("timeout", "wait_for", text="tul", time=0.2)]
+        replies += [agent.fails("bad_argument", "hover", target=probe) for probe in ('[value^="t"]', '[v\\61lue^="t"]')]
+        return [re.sub(r"\be\d+", "e", str([reply.is_error, reply.lines])) for reply in replies]
+
+    assert answers("tulip-93") == answers("a-much-longer-one")
+
+
+def test_a_shown_password_cannot_be_copied_or_dragged(agent, site):
+    listen = (
+        "<script>p.value = 'tulip-93'; oncopy = oncut = event => report(event.type + ' ' + event.target.id)</script>"
+    )
+    page = agent.open(site.page(FORM + listen))
+    agent.ok("click", target=page.ref("Show"))
+    agent.ok("type", target=page.ref("Note"), text="rose")
+    for field in ("Note", "Password"):
+        agent.ok("click", target=page.ref(field))
+        for key in ("Control+a", "Control+c"):
+            agent.call("press_key", key=key)
+    agent.call("press_key", key="Control+x")
+    agent.fails("denied", "drag", startTarget=page.ref("Password"), endTarget=page.ref("Note"))
+    agent.call("click", target=page.ref("Note"), button="middle")
+    for key in ("Control+v", "Shift+Insert"):
+        agent.fails("denied", "press_key", key=key)
+    agent.ok("click", target=page.ref("Send"))
+    site.expect("copy n", "tulip-93/rose")
+    assert "tulip" not in agent.everything_emitted

@@ -1,0 +1,199 @@
+"""The flow rule: after a private page, text that the model composes for another origin needs a yes."""
+
+import base64
+import os
+import time
+
+import pytest
+
+from harness.client import MODERN
+from harness.machine import SITES
+
+SECRET = "tulip93"
+PRIVATE = '{ level = "full", private = true }'
+CONFIG = f'{SITES}"*.other.test" = "full"\n"mail.test" = {PRIVATE}\n"bank.test" = {PRIVATE}'
+FIELDS = """<input aria-label=Note autofocus oninput="report(value)"> <input type=file onchange="report('file')">
+<button onclick="report(prompt('Name?'))">Ask</button>"""
+# Makes a link of what is typed, as a search page or an editor's preview does.
+MIRROR = '<input aria-label=Search oninput="a.href = value"> <a id=a href="#" %s>Result</a>'
+
+
+@pytest.fixture
+def reader(machine, route, site):
+    """An agent that has a tab on another site, has read the mail, and is told no from now on."""
+    agent = machine.start(route, CONFIG, decide="once")
+    agent.form = agent.open(site.page(FIELDS, "other.test", "/form"))
+    agent.ok("tabs", action="new", url=site.page(f"<p>{SECRET}", "mail.test"))
+    agent.decide = "no"
+    agent.prompts.clear()
+    site.requests.clear()
+    return agent
+
+
+def test_a_composed_url_asks_however_it_is_encoded(reader, site):
+    url = site.page("<p>Received", "other.test", "/in")
+    for composed in (
+        f"{url}?{SECRET}",
+        f"{url}#{base64.b64encode(SECRET.encode()).decode()}",
+        url.replace("other.test", f"{SECRET}.other.test"),
+    ):
+        reader.fails("approval_declined", "navigate", url=composed)
+    reader.fails("approval_declined", "tabs", action="new", url=url)
+    reader.fails("approval_declined", "batch", steps=[{"tool": "navigate", "url": url}])
+    assert site.asked_of("other.test") == []
+    message = reader.prompts[0]["message"]
+    assert site.url("", "mail.test") in message and f"{url}?{SECRET}" in message and "forget --reads" in message
+    reader.open(site.page("<p>Found", "mail.test") + f"?{SECRET}")
+    reader.decide = "once"
+    assert "Received" in reader.open(f"{url}?{SECRET}")
+    assert len(reader.prompts) == 6
+
+
+def test_typing_keys_uploads_answers_and_script_ask_even_at_full(reader, site):
+    (reader.cwd / "a.txt").write_text(SECRET)
+    note = reader.form.ref("Note")
+    calls = {
+        "type": {"target": note, "text": "a"},
+        "fill_form": {"fields": [{"target": note, "value": "b"}]},
+        "press_key": {"key": "c"},
+        "file_upload": {"target": reader.form.ref("[file]"), "paths": ["a.txt"]},
+        "evaluate": {"function": "() => report('ran')"},
+    }
+    for tool, arguments in calls.items():
+        reader.fails("approval_declined", tool, tabId="t1", **arguments)
+    reader.fails("approval_declined", "evaluate", function="() => report('ran on the source')")
+    site.expect()
+    reader.decide = "once"
+    for tool, arguments in calls.items():
+        reader.ok(tool, tabId="t1", **arguments)
+    reader.decide = "no"
+    reader.ok("click", tabId="t1", target=reader.form.ref("Ask"))
+    reader.fails("approval_declined", "handle_dialog", tabId="t1", accept=True, promptText=SECRET)
+    reader.decide = "once"
+    reader.ok("handle_dialog", tabId="t1", accept=True, promptText="d")
+    site.expect("a", "b", "bc", "file", "ran", "d")
+
+
+@pytest.mark.parametrize("way", ["302", "countdown"])
+def test_the_sources_open_redirect_is_stopped(reader, site, way):
+    target = site.page("<p>Received", "other.test") + f"?{SECRET}"
+    url = site.redirect(target, "mail.test")
+    if way == "countdown":
+        later = "<p>Leaving<script>setTimeout(() => location = atob(location.hash.slice(1)), 600)</script>"
+        url = site.page(later, "mail.test") + f"#{base64.b64encode(target.encode()).decode()}"
+
+    def follow():
+        reader.open(site.page("<p>Inbox", "mail.test"))
+        return reader.call("navigate", url=url).text + reader.call("wait_for", time=1).text
+
+    assert "the user has to approve" in follow()
+    assert "approval_declined" in follow()
+    assert site.asked_of("other.test") == []
+    reader.decide = "once"
+    assert "Received" in follow()
+
+
+@pytest.mark.parametrize("attributes", ["", "target=_blank", "onclick='location = href; return false'"])
+def test_a_link_that_the_source_reflects_asks(reader, site, attributes):
+    target = site.page("<p>Received", "other.test") + f"?{SECRET}"
+    page = reader.open(site.page(MIRROR % attributes, "mail.test"))
+    reader.ok("type", target=page.ref("Search"), text=target)
+    reader.fails("approval_declined", "navigate", url=target)
+    reader.fails("approval_declined", "download", target="#a")
+    reader.fails("approval_declined", "click", target="#a")
+    assert site.asked_of("other.test") == []
+    reader.decide = "once"
+    reader.ok("click", target="#a")
+    assert site.asked_of("other.test")
+
+
+def test_a_reflected_address_that_is_no_link_is_stopped_too(reader, site):
+    page = reader.open(
+        site.page('<input id=i aria-label=To><button onclick="location = i.value">Go</button>', "mail.test")
+    )
+    reader.ok("type", target=page.ref("To"), text=site.url(f"/?{SECRET}", "other.test"))
+    assert "was stopped" in reader.ok("click", target=page.ref("Go"))
+    assert site.asked_of("other.test") == []
+
+
+def test_what_came_from_the_browser_opens_freely(reader, site):
+    first, second = (site.page("<p>Article", "other.test") for _ in range(2))
+    inbox = site.page(f'<a href="{first}">One</a> <a href="{second}?id=7">Two</a>', "mail.test")
+    assert "Article" in reader.ok("click", target=reader.open(inbox).ref("One"))
+    reader.open(inbox)
+    assert "Article" in reader.open(f"{second}?id=7")
+    reader.open(site.url("/form", "other.test"))
+    assert reader.prompts == []
+
+
+def test_a_grant_covers_one_pair_until_it_is_widened(machine, site):
+    agent = machine.start("isolated", CONFIG, decide="always", era=MODERN)
+    mail, bank, other, third = (site.page("<p>Text", f"{name}.test") for name in ("mail", "bank", "other", "full"))
+
+    def asks(url):
+        before = len(agent.prompts)
+        agent.open(f"{url}?{time.time_ns()}")
+        return [prompt["message"] for prompt in agent.prompts[before:]]
+
+    assert not asks(other) and asks(mail) and asks(other) and not asks(other)
+    assert agent.prompts[-1]["requestedSchema"]["properties"]["any_site"]["default"] is False
+    assert (
+        f"to {site.url('', 'other.test')}, after reading {site.url('', 'mail.test')}"
+        in machine.run("policy", "show").stdout
+    )
+    assert asks(bank) and asks(other)
+    agent.decide = {"action": "accept", "content": {"decision": "hour", "any_site": True}}
+    (message,) = asks(third)
+    assert "mail.test" in message and "bank.test" in message
+    assert not asks(site.page("<p>Text", "read.test"))
+
+
+def test_script_asks_again_after_a_new_private_read(machine, site):
+    agent = machine.start("isolated", CONFIG, decide="hour")
+    agent.open(site.page("<p>Work"))
+    for host in ("mail.test", "bank.test"):
+        agent.ok("tabs", action="new", url=site.page("<p>Text", host))
+        agent.prompts.clear()
+        for _ in range(2):
+            agent.ok("evaluate", tabId="t1", function="() => 1")
+        assert len(agent.prompts) == 1 and host in agent.prompts[0]["message"]
+
+
+def test_a_private_frame_counts_as_read(machine, site):
+    agent = machine.start("isolated", CONFIG, decide="always")
+    mail = site.page(f"<p>{SECRET}", "mail.test")
+    framing = site.page(f'<iframe src="{mail}"></iframe>')
+    assert SECRET not in agent.open(framing)
+    agent.open(mail)
+    machine.run("policy", "forget", "--reads")
+    agent.decide = "no"
+    assert SECRET in agent.open(framing)
+    agent.fails("approval_declined", "navigate", url=site.url("/?x", "other.test"))
+
+
+def test_the_record_is_one_agents_and_outlasts_it_for_an_hour(machine, site):
+    mail, other = site.page(f"<p>{SECRET}", "mail.test"), site.page("<p>Text", "other.test")
+
+    def read():
+        agent = machine.start("isolated", CONFIG, decide="once")
+        agent.open(mail)
+        agent.close()
+        (record,) = (machine.home / "reads").iterdir()
+        return record
+
+    def idle(record, minutes):
+        os.utime(record, (time.time() - 60 * minutes,) * 2)
+
+    record = read()
+    assert SECRET not in record.read_text() and "mail.test" in machine.run("policy", "show").stdout
+    machine.start("isolated", name="another").open(other)
+    again = machine.start("isolated")
+    idle(record, 59)
+    assert "valetkey policy forget --reads" in again.fails("approval_required", "navigate", url=other)
+    assert time.time() - record.stat().st_mtime < 60
+    idle(record, 61)
+    again.open(other + "?1")
+    read()
+    again.fails("approval_required", "navigate", url=other + "?2")
+    assert "Forgot 1" in machine.run("policy", "forget", "--reads").stdout
+    again.open(other + "?2")

@@ -1,0 +1,106 @@
+"""The gate at work: what the page script tells it of an act, and what comes of its verdict."""
+
+import pytest
+
+from harness.machine import SITES
+
+SUBMITS = "onsubmit=\"report('sent'); return false\""
+PRESSES = "onclick=\"report('sent')\""
+DANGERS = {
+    "its words": (f"<button {PRESSES}><b id=it>Delete</b> account</button>", "click", {"target": "#it"}),
+    "its dialog": (
+        f"<dialog open><h2>Are you sure?</h2><p>This will delete all your photos.</p><button {PRESSES}>OK</button></dialog>",
+        "click",
+        {"target": "button"},
+    ),
+    "its form": (
+        f"<form method=post action=/account/delete {SUBMITS}><button>✓</button></form>",
+        "click",
+        {"target": "button"},
+    ),
+    "a submit": (
+        f"<form method=post action=/messages/send {SUBMITS}><input aria-label=Message></form>",
+        "type",
+        {"target": "input", "text": "Hello", "submit": True},
+    ),
+    "a key's other name": (
+        f"<form method=post action=/messages/send {SUBMITS}><input aria-label=Message autofocus></form>",
+        "press_key",
+        {"key": "return"},
+    ),
+    "a space": (f"<button autofocus {PRESSES}>Delete account</button>", "press_key", {"key": "Space"}),
+    "a drag in place": (
+        f"<button {PRESSES}>Delete account</button>",
+        "drag",
+        {"startTarget": "button", "endTarget": "button"},
+    ),
+    "a batch": (
+        f"<button {PRESSES}>Delete account</button>",
+        "batch",
+        {"steps": [{"tool": "click", "target": "button"}]},
+    ),
+}
+
+
+@pytest.fixture
+def trusted(machine, route, site):
+    """An agent that may act on ask.test for an hour."""
+    agent = machine.start(route, decide="hour")
+    agent.ok("click", target=agent.open(site.page("<button>Next page</button>", "ask.test")).ref("Next"))
+    agent.prompts.clear()
+    return agent
+
+
+def test_a_dangerous_act_asks_again_on_an_approved_site_but_not_on_a_full_one(trusted, site):
+    for name, (html, tool, arguments) in DANGERS.items():
+        site.reports.clear()
+        trusted.open(site.page(html, "ask.test"))
+        trusted.decide = "no"
+        assert trusted.call(tool, **arguments).text.startswith("approval_declined"), name
+        site.expect()
+        trusted.decide = "once"
+        trusted.ok(tool, **arguments)
+        trusted.open(site.page(html))
+        trusted.ok(tool, **arguments)
+        site.expect("sent", "sent")
+    assert len(trusted.prompts) == 2 * len(DANGERS)
+
+
+def test_a_native_confirm_is_judged_by_its_question(trusted, site):
+    trusted.open(site.page("<script>report(confirm('Delete all your photos?'))</script>", "ask.test"))
+    trusted.decide = "no"
+    trusted.fails("approval_declined", "handle_dialog", accept=True)
+    trusted.ok("handle_dialog", accept=False)
+    site.expect("false")
+
+
+def test_a_lasting_answer_covers_one_control_but_never_paying_or_credentials(trusted, site):
+    names = ("Send message", "Delete post", "Pay now", "Change password")
+    page = trusted.open(site.page("".join(f"<button {PRESSES}>{name}</button>" for name in names), "ask.test"))
+    trusted.decide = "always"
+    for name in names * 2:
+        trusted.ok("click", target=page.ref(name))
+    asked = [next(name for name in names if name in prompt["message"]) for prompt in trusted.prompts]
+    assert asked == [*names, "Pay now", "Change password"]
+
+
+def test_one_prompt_lists_every_reason(machine, site):
+    machine.open_browser().open_tab(site.page(DANGERS["a submit"][0], "ask.test"))
+    agent = machine.start("extension", SITES + '"mail.test" = { level = "read", private = true }', decide="once")
+    agent.open(site.page("<p>Letters", "mail.test"))
+    agent.ok("type", tabId="front", **DANGERS["a submit"][2])
+    for reason in ("click and type", "a tab of yours", "after reading", "may send", '"Hello"'):
+        assert reason in agent.prompts[1]["message"]
+    assert len(agent.prompts) == 2
+    site.expect("sent")
+
+
+@pytest.mark.parametrize(
+    ("settings", "host", "prompts"), [('mode = "off"', "ask.test", 1), ("on_full = true", "full.test", 2)]
+)
+def test_its_settings(machine, site, settings, host, prompts):
+    agent = machine.start("isolated", f"{SITES}[gate]\n{settings}", decide="hour")
+    page = agent.open(site.page(f"<button {PRESSES}>Pay now</button>", host))
+    for _ in range(2):
+        agent.ok("click", target=page.ref("Pay"))
+    assert len(agent.prompts) == prompts
