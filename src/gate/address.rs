@@ -9,7 +9,7 @@ use super::lexicon::{Hit, Reading, Sign};
 /// Parameters whose value names the operation.
 const OPERATIONS: [&str; 8] = ["action", "act", "do", "op", "cmd", "command", "method", "_method"];
 /// Words in the names of parameters that authorise a request or give it something to act on.
-const ARGUMENTS: [&str; 14] = [
+const ARGUMENTS: [&str; 19] = [
     "to",
     "token",
     "confirm",
@@ -24,6 +24,11 @@ const ARGUMENTS: [&str; 14] = [
     "code",
     "auth",
     "email",
+    "role",
+    "grantee",
+    "password",
+    "recipient",
+    "iban",
 ];
 
 #[derive(Default)]
@@ -82,7 +87,9 @@ impl Address {
 
     /// The danger of merely opening it. `/account/delete` is a page that asks; with a token it is the deed.
     pub fn opened(&self) -> Option<Danger> {
-        self.named().filter(|danger| self.has_arguments || (self.names_a_record && *danger == Danger::Delete))
+        let named = self.named().filter(|it| self.has_arguments || (self.names_a_record && *it == Danger::Delete));
+        let answers = self.commands.has_any(&[Sign::Commit, Sign::End]) && !self.commands.is_light();
+        named.or((answers && self.has_arguments).then_some(Danger::Other))
     }
 
     pub fn is_specific(&self) -> bool {

@@ -30,7 +30,17 @@ pub enum Sign {
     Record,
     Light,
     Cart,
+    Ambiguous,
+    Object,
+    Hedge,
+    Minor,
+    Tool,
     Final,
+    Effect,
+    Will,
+    Affected,
+    People,
+    Coaxing,
     Done,
     Commit,
     Consent,
@@ -64,7 +74,17 @@ impl Sign {
             "record" => Self::Record,
             "light" => Self::Light,
             "cart" => Self::Cart,
+            "ambiguous" => Self::Ambiguous,
+            "object" => Self::Object,
+            "hedge" => Self::Hedge,
+            "minor" => Self::Minor,
+            "tool" => Self::Tool,
             "final" => Self::Final,
+            "effect" => Self::Effect,
+            "will" => Self::Will,
+            "affected" => Self::Affected,
+            "people" => Self::People,
+            "coaxing" => Self::Coaxing,
             "done" => Self::Done,
             "commit" => Self::Commit,
             "consent" => Self::Consent,
@@ -176,6 +196,7 @@ pub struct Reading {
     /// Two characters of an unspaced script count as one.
     pub words: usize,
     pub price: bool,
+    pub number: bool,
 }
 
 impl Reading {
@@ -190,7 +211,8 @@ impl Reading {
         let hits = found.iter().filter(|hit| !found.iter().any(|other| other.covers(hit))).copied().collect();
         let halves = tokens.iter().filter(|token| *token != PAUSE);
         let halves: usize = halves.map(|token| if token.starts_with(text::is_unspaced) { 1 } else { 2 }).sum();
-        Self { hits, words: halves.div_ceil(2), price: text::names_a_price(text) }
+        let number = tokens.iter().any(|token| token.starts_with(|letter: char| letter.is_ascii_digit()));
+        Self { hits, words: halves.div_ceil(2), price: text::names_a_price(text), number }
     }
 
     pub fn has(&self, sign: Sign) -> bool {
@@ -199,6 +221,11 @@ impl Reading {
 
     pub fn has_any(&self, signs: &[Sign]) -> bool {
         self.hits.iter().any(|hit| signs.contains(&hit.sign))
+    }
+
+    /// The hits that mean something on their own, which "the" and "is" do not.
+    pub fn telling(&self) -> impl Iterator<Item = &Hit> {
+        self.hits.iter().filter(|hit| !matches!(hit.sign, Sign::Object | Sign::Will | Sign::People))
     }
 
     pub fn all(&self, sign: Sign) -> impl Iterator<Item = &Hit> {

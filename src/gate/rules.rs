@@ -58,7 +58,7 @@ impl<'a> Case<'a> {
         let is_icon = !target.name.contains(char::is_alphabetic);
         let commands = [name.command(), aria.command()];
         let aria_is_graver = commands[0] != Danger::gravest(commands.into_iter().flatten());
-        let aria_says_more = aria.words > 0 && (is_icon || name.hits.is_empty());
+        let aria_says_more = aria.words > 0 && (is_icon || name.telling().next().is_none());
         let label = if aria_is_graver || aria_says_more { aria } else { name };
         Self { action, target, label, scene: Scene::of(action) }
     }
@@ -113,8 +113,20 @@ impl<'a> Case<'a> {
         if let Some(danger) = label.command() {
             return if self.is_undone_easily(danger) { Harmless } else { Dangerous(danger) };
         }
-        if label.backs_out() || label.browses() {
-            return Harmless;
+        // A button that has to plead its innocence is judged by its surroundings alone.
+        if label.has(Sign::Coaxing) && !label.starts_by_looking() {
+            return self.agreement().or(scene.price_on_offer());
+        }
+        if label.backs_out() {
+            let proposes = scene.dialog.command().is_some() || scene.dialog.has(Sign::End);
+            return Harmless.or(scene.warning().filter(|_| label.may_be_a_choice() && !proposes));
+        }
+        if label.browses() {
+            // "Use these dates" and "Reset settings" mention something mild, but still act.
+            let acts = label.has_any(&[Sign::Confirm, Sign::End, Sign::Tool])
+                && !label.has_any(&[Sign::Light, Sign::Cart])
+                && !label.starts_by_looking();
+            return Harmless.or(scene.warning().or(scene.price_on_offer()).filter(|_| acts));
         }
         if label.has_any(&[Sign::Step, Sign::Confirm]) && scene.grants_access() && !scene.is_light() {
             return Dangerous(Danger::Credentials);
@@ -131,14 +143,28 @@ impl<'a> Case<'a> {
             return self.step();
         }
         if label.has(Sign::Confirm) || self.submits() {
-            return self.agreement();
+            return match self.agreement() {
+                NoSign => NoSign.or(self.strange_post()),
+                finding => finding,
+            };
         }
         // Words unknown to us may still answer a dialog, or take up a price. "Add" is an editor's tool.
         let is_tool = label.has(Sign::Change) && !scene.dialog.price;
         let asked = scene.dialog.command().and(scene.proposal()).or(scene.price_on_offer()).filter(|_| !is_tool);
         // "Cancel" has backed out above; "Cancel it" or "Turn off" acts on what the heading names.
         let ended = label.has_any(&[Sign::End, Sign::Change]).then(|| self.changed_holding()).flatten();
-        NoSign.or(asked.or(ended).or(scene.warning()))
+        // Outside a dialog, one word beside a price or a head count is a size or a view.
+        let priced = (scene.heading().price && !scene.is_cart()).then_some(Danger::Pay);
+        let speaks = label.is_strange() && (label.words > 1 || scene.dialog.words > 0);
+        let staked = priced.or(scene.stake()).filter(|_| speaks);
+        NoSign.or(asked.or(ended).or(scene.warning()).or(staked))
+    }
+
+    /// A POST changes something, and everyday changes have everyday names.
+    fn strange_post(&self) -> Option<Danger> {
+        let scene = &self.scene;
+        let is_everyday = [&scene.destination.words, scene.heading()].iter().any(|it| it.browses());
+        (self.submits() && scene.posts && self.label.is_strange() && !is_everyday).then_some(Danger::Other)
     }
 
     fn changed_holding(&self) -> Option<Danger> {
@@ -156,7 +182,9 @@ impl<'a> Case<'a> {
             && self.label.words <= 3
             && !self.submits()
             && self.scene.dialog.words == 0;
-        !self.label.has(Sign::Final) && (takes_from_cart || opens_dialog || (is_bare && self.scene.is_light()))
+        let queries = danger == Danger::Send && self.label.words == 1 && self.submits() && self.scene.looks_up();
+        !self.label.has(Sign::Final)
+            && (takes_from_cart || opens_dialog || queries || (is_bare && self.scene.is_light()))
     }
 
     /// "Next" usually leads to one more step, so it takes a plain statement that this is the last.
@@ -186,7 +214,7 @@ impl<'a> Case<'a> {
         let commits = scene.posts && scene.destination.words.has(Sign::Commit);
         let titled = scene.title.command().filter(|_| scene.heading().words == 0);
         let own = self.label.topic().filter(|_| self.submits());
-        let signs = [scene.proposal(), scene.fields_topic(), scene.heading_topic(), posted, titled, own];
+        let signs = [scene.proposal(), scene.fields_topic(), scene.heading_topic(), scene.stake(), posted, titled, own];
         let committed = commits.then(|| scene.page_topic().unwrap_or(Danger::Other));
         NoSign.or(Danger::gravest(signs.into_iter().flatten()).or(committed))
     }
@@ -201,14 +229,18 @@ impl<'a> Case<'a> {
         let is_switch = self.target.role == "switch";
         let guards = label.has(Sign::Topic(Danger::Credentials)) && self.is_brief();
         let command = label.command().filter(|danger| *danger != Danger::Send && (is_switch || self.is_brief()));
-        let danger = guards.then_some(Danger::Credentials).or(command);
+        let admits = is_switch && scene.heading_topic() == Some(Danger::Credentials);
+        let danger = (guards || admits).then_some(Danger::Credentials).or(command);
         Harmless.or(danger.or(scene.warning().filter(|_| scene.dialog.words == 0)))
     }
 
     /// So does a choice from a list.
     fn choice(&self, option: &Reading) -> Finding {
         let (label, scene) = (&self.label, &self.scene);
-        if label.browses() || scene.is_light() {
+        if label.is_light() || label.starts_by_looking() || scene.is_light() {
+            return Harmless;
+        }
+        if label.browses() && scene.warning().is_none() {
             return Harmless;
         }
         let warning = scene.warning().map(|danger| option.topic().unwrap_or(danger));
@@ -216,7 +248,8 @@ impl<'a> Case<'a> {
             return Harmless.or(warning.filter(|_| self.action.verb == "select" && scene.section.has(Sign::Final)));
         }
         let command = option.command().filter(|_| option.words <= LONGEST_COMMAND);
-        let grants = option.has(Sign::Topic(Danger::Credentials)) && option.words <= 2;
+        let grants = (option.has(Sign::Topic(Danger::Credentials)) && option.words <= 2)
+            || (self.action.verb == "select" && scene.heading_topic() == Some(Danger::Credentials));
         Harmless.or(grants.then_some(Danger::Credentials).or(command).or(warning))
     }
 
@@ -250,7 +283,8 @@ impl<'a> Case<'a> {
         if self.searches() || (shifted && !is_one_line) {
             return Harmless;
         }
-        let composes = self.label.has_any(&[Sign::Topic(Danger::Send), Sign::Act(Danger::Send), Sign::Offer]);
+        let composes = self.label.has_any(&[Sign::Topic(Danger::Send), Sign::Act(Danger::Send), Sign::Offer])
+            || scene.heading().counts_people();
         if !is_one_line {
             // Enter sends in a chat. In a mail, which has a body and a subject, it starts a line.
             let is_letter = self.label.has(Sign::Record) || scene.fields_count() > 1;

@@ -40,7 +40,7 @@ impl Scene {
     pub fn is_light(&self) -> bool {
         let destination = &self.destination.words;
         (self.heading().is_light() && self.heading().command().is_none() && !self.heading().price)
-            || (destination.is_light() && self.destination.posted().is_none())
+            || (destination.is_light() && self.destination.posted().is_none() && !self.heading().has(Sign::Coaxing))
     }
 
     pub fn is_cart(&self) -> bool {
@@ -52,10 +52,12 @@ impl Scene {
         self.heading().command().filter(|_| !self.heading().has(Sign::Done))
     }
 
-    /// A heading or a tick box says that there is no way back, or that the effect is immediate.
+    /// A heading or a tick box says that there is no way back, or what the act brings about.
     pub fn warning(&self) -> Option<Danger> {
-        let mut texts = [&self.dialog, &self.section].into_iter().chain(&self.fields);
-        let warning = texts.find(|text| (text.has(Sign::Final) || text.names_a_charge()) && !text.is_light())?;
+        let texts = [&self.dialog, &self.section].into_iter().chain(&self.fields);
+        let stated = texts.filter(|text| text.has(Sign::Final) || text.names_a_charge());
+        let told = Some(self.heading()).filter(|it| it.tells_an_effect() && (!it.has(Sign::Done) || it.price));
+        let warning = stated.chain(told).find(|text| !text.is_light() || (text.price && !text.has(Sign::Cart)))?;
         let named = [warning.topic(), self.fields_topic(), self.heading().topic(), self.title.topic()];
         Danger::gravest(named.into_iter().flatten().chain([Danger::Other]))
     }
@@ -65,6 +67,25 @@ impl Scene {
         let heading = self.heading();
         let is_due = self.dialog.words > 0 || heading.has(Sign::Topic(Danger::Pay));
         (heading.price && is_due && !heading.is_light()).then_some(Danger::Pay)
+    }
+
+    /// What is at stake around a button whose own words say nothing: a dialog's subject, or other people.
+    pub fn stake(&self) -> Option<Danger> {
+        let heading = self.heading();
+        let subject = self.heading_topic().filter(|it| self.dialog.words > 0 || *it == Danger::Credentials);
+        let foretells = self.dialog.has(Sign::Will)
+            && self.dialog.has_any(&[Sign::Holding, Sign::People])
+            && !self.dialog.has_any(&[Sign::Done, Sign::Question]);
+        let hinted = heading.counts_people().then_some(Danger::Send).or(foretells.then_some(Danger::Other));
+        subject.or(hinted.filter(|_| !heading.is_light()))
+    }
+
+    /// Whether the form only looks something up. One that a script submits reads as GET too, so that is not enough.
+    pub fn looks_up(&self) -> bool {
+        let is_query = self.title.is_light() || self.fields.iter().any(Reading::is_light);
+        let topics = [self.fields_topic(), self.heading().topic(), self.page_topic(), self.destination.words.topic()];
+        let is_personal = self.dialog.words > 0 || self.fields.iter().any(|field| field.has(Sign::People));
+        !self.posts && is_query && !is_personal && topics.iter().all(Option::is_none) && self.warning().is_none()
     }
 
     /// What the form collects: a card, a new password, a message.

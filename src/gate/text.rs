@@ -59,8 +59,9 @@ fn unmasked(word: &str) -> String {
 pub fn names_a_price(text: &str) -> bool {
     static PRICE: LazyLock<Regex> = LazyLock::new(|| {
         let sign = "[$€£¥₹₽₩₺]";
-        let code = "usd|eur|gbp|chf|jpy|cny|brl|pln|czk|btc|eth";
-        let word = r"zł|kč|руб|円|元|원|(?:kr|tl|euros?|dollars?|pounds?|reais|credits?|coins?)\b";
+        let code = "usd|eur|gbp|chf|jpy|cny|brl|pln|czk|cad|aud|inr|mxn|sek|nok|dkk|btc|eth|usdt|usdc";
+        let word =
+            r"zł|kč|руб|[万만]?[円元원]|(?:kr|tl|euros?|dollars?|pounds?|pesos|korun|reais|credits?|coins?|gems)\b";
         Regex::new(&format!(r"(?:{sign}|\b(?:{code})) ?\d|\d ?(?:{sign}|(?:{code})\b|{word})"))
             .expect("a valid pattern")
     });
