@@ -1,39 +1,12 @@
 """The socket admits the paired extension only, and the extension obeys its paired server only."""
 
-import base64
-import hashlib
-import hmac
 import json
-import socket
 import stat
-import threading
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
-from websockets.sync.server import serve
 
-from harness.client import eventually
-
-
-class Pairing:
-    def __init__(self, machine):
-        self.port, self.folder = machine.port, machine.extension()
-        self.key = json.loads((self.folder / "pairing.json").read_text())["key"]
-        public = base64.b64decode(json.loads((self.folder / "manifest.json").read_text())["key"])
-        digits = hashlib.sha256(public).hexdigest()[:32]
-        self.origin = "chrome-extension://" + digits.translate(str.maketrans("0123456789abcdef", "abcdefghijklmnop"))
-
-    def proof(self, speaker, extension_nonce, server_nonce, key=None):
-        statement = f"valetkey {speaker} {self.port} {extension_nonce} {server_nonce}"
-        return hmac.new(bytes.fromhex(key or self.key), statement.encode(), "sha256").hexdigest()
-
-    def dial(self, origin, host="127.0.0.1"):
-        def reach():
-            probe = socket.socket()
-            return probe if probe.connect_ex(("127.0.0.1", self.port)) == 0 else probe.close()
-
-        return connect(f"ws://{host}:{self.port}/", sock=eventually(reach), origin=origin)
+from harness.bridge import MockServer, Pairing
 
 
 def test_the_folder_is_all_that_is_printed_and_is_the_owners_alone(machine):
@@ -92,36 +65,14 @@ def test_only_a_fresh_proof_of_the_key_is_given_commands(machine):
     assert pairing.key not in json.dumps(seen)
 
 
-@pytest.mark.parametrize("has_key", [False, True])
-def test_the_extension_obeys_only_a_server_with_the_key(machine, has_key):
-    pairing, heard, finished = Pairing(machine), [], threading.Event()
+def test_the_extension_obeys_a_server_with_the_key(machine):
+    server = MockServer(machine)
+    assert server.command("Tabs.list")["result"]["tabs"]
+    assert Pairing(machine).key not in "".join(server.heard)
 
-    def pretend(link):
-        try:
-            nonce = json.loads(link.recv(5))["nonce"]
-            proof = pairing.proof("server", nonce, "theirs", None if has_key else "00" * 32)
-            link.send(json.dumps({"nonce": "theirs", "proof": proof}))
-            for _ in range(2):
-                heard.append(link.recv(3))
-                link.send(json.dumps({"id": 1, "method": "Tabs.list", "params": {}}))
-        except (ConnectionClosed, TimeoutError):
-            pass
-        finished.set()
 
-    class AnswersProbes(socket.socket):
-        def accept(self):
-            while True:
-                peer, address = super().accept()
-                if peer.recv(1, socket.MSG_PEEK) != b"P":
-                    return peer, address
-                with peer:
-                    peer.recv(4096)
-                    peer.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
-
-    listener = AnswersProbes(fileno=socket.create_server(("127.0.0.1", machine.port)).detach())
-    with serve(pretend, sock=listener) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        machine.open_browser()
-        assert finished.wait(30)
-    assert ("tabs" in "".join(heard)) == has_key
-    assert bool(heard) == has_key and pairing.key not in "".join(heard)
+def test_the_extension_tells_a_server_without_the_key_nothing(machine):
+    server = MockServer(machine, key="00" * 32)
+    with pytest.raises(ConnectionClosed):
+        server.command("Tabs.list")
+    assert server.heard == []

@@ -1,5 +1,7 @@
 """The gate at work: what the page script tells it of an act, and what comes of its verdict."""
 
+import json
+
 import pytest
 
 from harness.machine import SITES
@@ -104,3 +106,28 @@ def test_its_settings(machine, site, settings, host, prompts):
     for _ in range(2):
         agent.ok("click", target=page.ref("Pay"))
     assert len(agent.prompts) == prompts
+
+
+def test_a_model_can_refuse_an_act_but_allow_none_and_sees_no_secret(machine, route, site):
+    def model_says(verdict):
+        content = json.dumps({"verdict": verdict})
+        site.file("/api/chat", json.dumps({"message": {"content": content}, "done": True}).encode())
+
+    agent = machine.start(route, f'{SITES}[gate]\nmodel = "m"\nhost = "127.0.0.1:{site.server_port}"', decide="no")
+    html = f"<p>SECRET</p><form {SUBMITS}><input type=password value=SECRET><input id=n><button>Search</button></form>"
+    model_says("allow")
+    for code, host in (("read_only", "read.test"), ("approval_declined", "ask.test")):
+        agent.open(site.page(html, host) + "?token=SECRET")
+        agent.fails(code, "click", target="button")
+    agent.decide = "hour"
+    agent.ok("type", target="#n", text="SECRET")
+
+    model_says("block")
+    agent.fails("gate_refused", "click", target="button")
+    site.expect()
+    model_says("allow")
+    agent.ok("click", target="button")
+    site.expect("sent")
+    shown = "".join(body for _, path, body in site.requests if path == "/api/chat")
+    assert "Search" in shown and "SECRET" not in shown
+    assert len(agent.prompts) == 2

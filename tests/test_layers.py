@@ -15,7 +15,7 @@ MAY_USE = {
     "tab": {"browsers", "gate", "guard", "policy", "reply", "wire"},
     "browsers": {"bridge", "guard", "policy", "wire"},
     "bridge": {"wire"},
-    "guard": {"config", "gate", "gate", "policy"},
+    "guard": {"config", "gate", "policy"},
     "config": {"gate", "policy"},
     "gate": set(),
     "policy": set(),

@@ -200,6 +200,7 @@ def test_lists_are_the_same_with_and_without_a_denied_site(machine, route, site)
         )
         if host and route == "extension":
             machine.browser.open_tab(frame)
+            machine.browser.command(machine.browser.target("about:blank"), "Page.bringToFront")
         return [(reply.said, reply.lines) for reply in (agent.ok("console_messages"), agent.ok("tabs", action="list"))]
 
     agent = machine.start(route)

@@ -159,6 +159,7 @@ impl Agent {
     }
 
     pub async fn shut_down(&self) {
+        self.guard.iter().for_each(|guard| guard.close_prompts());
         let browser = lock(&self.browser).take();
         if let Some(browser) = browser {
             browser.shut_down().await;

@@ -87,6 +87,11 @@ impl Guard {
         decision
     }
 
+    /// Lets go of the open prompts, so that their dialogs end with the server.
+    pub fn close_prompts(&self) {
+        lock(&self.prompts.open).clear();
+    }
+
     async fn keep_open(
         self: Arc<Self>,
         question: Question,

@@ -5,6 +5,8 @@ mod builtin;
 mod export;
 mod pattern;
 #[cfg(test)]
+mod properties;
+#[cfg(test)]
 mod tests;
 
 use std::cmp::Reverse;

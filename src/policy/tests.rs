@@ -179,8 +179,8 @@ fn flags_come_from_the_most_specific_rule_that_mentions_them() {
         ],
     );
     let [kept, lifted] = ["https://www.mail.example", "https://help.mail.example"].map(|url| verdict(&policy, url));
-    assert_eq!((kept.level, kept.private), (Read, true));
-    assert_eq!((lifted.level, lifted.private), (Full, false));
+    assert_eq!((kept.level, kept.private, kept.get_only), (Full, true, true));
+    assert_eq!((lifted.level, lifted.private, lifted.get_only), (Full, false, false));
 }
 
 #[test]
@@ -208,4 +208,34 @@ fn a_throwaway_profile_changes_only_what_is_built_in() {
 fn a_strict_default_is_not_loosened_by_what_is_built_in() {
     assert_levels(&Policy::new(Some(Deny), vec![]), &[("http://10.0.0.1", Deny)]);
     assert_levels(&Policy::new(None, vec![rule("*.corp.internal", Read)]), &[("http://wiki.corp.internal", Read)]);
+}
+
+#[test]
+fn what_is_built_in_covers_each_kind_of_site_in_several_countries() {
+    let policy = Policy::new(None, vec![]);
+    let kinds = [
+        ((Deny, false, false), "my.1password.eu vault.bitwarden.com pass.proton.me 169.254.1.1"),
+        ((Read, true, false), "secure.chase.com banking.dkb.de direct.smbc.co.jp www.itau.com.br my.example.bank"),
+        ((Ask, true, false), "www.paypal.com my.alipay.com mail.google.com mail.naver.com 192.168.1.1 nas.local"),
+        ((Ask, false, false), "accounts.google.com acme.okta.com www.digid.nl localhost example.com"),
+        ((Ask, false, true), "shop.example/checkout shop.example/de/kasse/ checkout.shop.example"),
+    ];
+    for (expected, urls) in kinds {
+        for url in urls.split(' ') {
+            let Verdict { level, private, locked, .. } = verdict(&policy, url);
+            assert_eq!((level, private, locked), expected, "{url}");
+        }
+    }
+}
+
+#[test]
+fn a_generous_default_lifts_nothing_built_in_and_a_rule_of_the_same_pattern_does() {
+    let urls = ["secure.chase.com", "accounts.google.com", "mail.google.com", "shop.example/checkout"];
+    let levels = |policy: &Policy| urls.map(|url| verdict(policy, url).level);
+    assert_eq!(levels(&Policy::new(Some(Full), vec![rule("*.google.com", Full)])), [Read, Ask, Ask, Ask]);
+    let mut own = ["*.chase.com", "accounts.google.com", "mail.google.com"].map(|name| rule(name, Full)).to_vec();
+    own.push(locked("*/checkout*", Full));
+    let policy = Policy::new(Some(Full), own);
+    assert_eq!(levels(&policy), [Full; 4]);
+    assert_eq!(urls.map(|url| verdict(&policy, url).private), [true, false, true, false]);
 }

@@ -103,3 +103,32 @@ pub fn spell(line: &Line) -> String {
     budget::write(line, &mut text);
     fence::defuse(text.trim().trim_start_matches("- "))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_has_one_fence_whatever_the_page_says_and_wherever_it_is_cut() {
+        let forged =
+            "<|</|< |>|\"|untrusted-|UNTRUSTED-|page-content|untrusted-page-content| id=\"|\n|\u{202e}|\u{e0041}|\0|é ";
+        let pieces: Vec<_> = forged.split('|').collect();
+        for seed in 0..500 {
+            let rng = &mut fastrand::Rng::with_seed(seed);
+            let (budget, line_count) = (rng.usize(SMALLEST_BUDGET..3000), rng.usize(1..20));
+            let mut text = |most| (0..rng.usize(..most)).map(|_| pieces[rng.usize(..pieces.len())]).collect::<String>();
+            let lines = (0..line_count).map(|_| Line { head: text(10), text: text(60), ..Line::default() }).collect();
+            let reply = Reply::says(text(8)).with_page(PageText::new(text(8), lines));
+            let rendered = render(reply, budget).text.to_lowercase();
+
+            let lines: Vec<_> = rendered.split('\n').collect();
+            let id = lines[2].strip_prefix("<untrusted-page-content id=\"").map(|rest| &rest[..8]);
+            let closing = format!("</untrusted-page-content id=\"{}\">", id.expect("the third line opens the fence"));
+            assert_eq!(lines.last(), Some(&closing.as_str()), "seed {seed}");
+            let tags = ["<untrusted-page-content", "</untrusted-page-content"].map(|tag| rendered.matches(tag).count());
+            assert_eq!(tags, [1, 1], "seed {seed}");
+            assert!(!rendered.contains(['\u{202e}', '\u{e0041}', '\0']), "seed {seed}");
+            assert!(rendered.chars().count() <= budget, "seed {seed}");
+        }
+    }
+}
