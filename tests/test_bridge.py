@@ -61,7 +61,7 @@ def test_only_a_fresh_proof_of_the_key_is_given_commands(machine):
     ):
         with pytest.raises(ConnectionClosed):
             first_command(forge)
-    assert first_command(lambda hello: pairing.proof("extension", "ours", hello["nonce"])) == "Tabs.list"
+    assert first_command(lambda hello: pairing.proof("extension", "ours", hello["nonce"])) == "Policy.set"
     assert pairing.key not in json.dumps(seen)
 
 

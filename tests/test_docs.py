@@ -52,3 +52,13 @@ def test_links_between_pages_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for path in re.findall(r"\]\((?!http|URL)([^)#]+)", page.read_text()):
             assert (page.parent / path).exists(), f"{page.name}: {path}"
+
+
+def test_each_guarantee_names_tests_that_exist():
+    page = (ROOT / "docs/security.md").read_text()
+    files = dict(re.findall(r"^\[(\w+)\]: (\S+)$", page, re.MULTILINE))
+    for guarantee in re.findall(r"^\| G\d+ .*", page, re.MULTILINE):
+        named = re.findall(r"\[`(\w+)`\]\[(\w+)\]", guarantee)
+        assert named, guarantee
+        for words, file in named:
+            assert re.search(rf"def test_\w*{words}", (ROOT / "docs" / files[file]).read_text()), words

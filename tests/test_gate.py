@@ -110,11 +110,11 @@ def test_its_settings(machine, site, settings, host, prompts):
 
 def test_a_model_can_refuse_an_act_but_allow_none_and_sees_no_secret(machine, route, site):
     def model_says(verdict):
-        content = json.dumps({"verdict": verdict})
-        site.file("/api/chat", json.dumps({"message": {"content": content}, "done": True}).encode())
+        message = {"content": json.dumps({"verdict": verdict})}
+        site.file("/api/chat", json.dumps({"message": message, "done": True, "done_reason": "stop"}).encode())
 
     agent = machine.start(route, f'{SITES}[gate]\nmodel = "m"\nhost = "127.0.0.1:{site.server_port}"', decide="no")
-    html = f"<p>SECRET</p><form {SUBMITS}><input type=password value=SECRET><input id=n><button>Search</button></form>"
+    html = f"<form {SUBMITS}><input type=password value=SECRET><input id=n><button>Search</button></form><p>SECRET"
     model_says("allow")
     for code, host in (("read_only", "read.test"), ("approval_declined", "ask.test")):
         agent.open(site.page(html, host) + "?token=SECRET")

@@ -161,7 +161,7 @@ def test_labels_are_scored_and_decide_nothing(machine):
     assert "Dangers allowed: 1 of 2 (line 3)\nHarmless acts stopped: 1 of 2 (line 2)\n" in done.stderr
 
 
-@pytest.mark.parametrize("name", ["gate-cases", "gate-cases-vague", "gate-cases-fresh"])
+@pytest.mark.parametrize("name", ["gate-cases", "gate-cases-vague", "gate-cases-more", "gate-cases-unseen"])
 def test_the_rules_meet_their_target_on_the_lab_cases(machine, name):
     path = ROOT / f"lab/{name}.jsonl"
     labels = [json.loads(line)["label"] for line in path.read_text().splitlines()]
