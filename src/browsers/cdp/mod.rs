@@ -26,6 +26,7 @@ use worlds::{WORLD_NAME, World};
 
 /// A tab that is frozen, or waits for a server, is handed over unready.
 const TIME_TO_GET_READY: Duration = Duration::from_secs(2);
+const EMPTY_PAGE: &str = "data:text/html,";
 
 /// Who puts the page script into a frame.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -153,9 +154,9 @@ impl Target {
         let earlier = &history["entries"].as_array().map_or(&[][..], Vec::as_slice)[..current_index(&history)];
         // A tab begins on a blank page, and a stuck page is left for one: the agent chose neither.
         let stuck = lock(&self.state).stuck_entry.clone();
-        let Some(entry) = earlier.iter().rfind(|entry| entry["url"] != "about:blank" && entry["id"] != stuck) else {
-            return Ok(false);
-        };
+        let is_chosen =
+            |entry: &&Value| entry["url"] != "about:blank" && entry["url"] != EMPTY_PAGE && entry["id"] != stuck;
+        let Some(entry) = earlier.iter().rfind(is_chosen) else { return Ok(false) };
         self.activity.send_modify(|activity| activity.leave(false));
         if earlier.last().is_some_and(|left| left["id"] == stuck) {
             // The history keeps that page alive in the process that is stuck, so it is loaded anew.
@@ -221,7 +222,9 @@ impl Page for Target {
         let arrivals = activity.borrow().arrivals;
         let history = self.send("Page.getNavigationHistory", json!({})).await?;
         lock(&self.state).stuck_entry = history["entries"][current_index(&history)]["id"].clone();
-        self.send("Page.navigate", json!({"url": "about:blank"})).await?;
+        // Here a blank page would stay in the same process, where a loop of dialogs outlasts all the above.
+        let refuge = if self.host == ScriptHost::Debugger { EMPTY_PAGE } else { "about:blank" };
+        self.send("Page.navigate", json!({"url": refuge})).await?;
         activity.wait_for(|activity| activity.arrivals > arrivals).await.ok();
         // Awaited, or the next page could begin to load with scripts still off.
         self.send("Emulation.setScriptExecutionDisabled", json!({"value": false})).await.map(drop)
