@@ -35,7 +35,8 @@ def test_every_answer_is_the_same_for_two_passwords(agent, site):
 
 def test_a_shown_password_cannot_be_copied_or_dragged(agent, site):
     listen = """<script>p.value = 'tulip-93';
-    for (const type of ['copy', 'cut']) addEventListener(type, event => report(type + ' ' + event.target.id))</script>"""
+    for (const type of ['copy', 'cut']) addEventListener(type, event => report(type + ' ' + event.target.id));
+    </script>"""
     page = agent.open(site.page(FORM + listen))
     agent.ok("click", target=page.ref("Show"))
     agent.ok("type", target=page.ref("Note"), text="rose")

@@ -11,7 +11,7 @@ PRESSES = "onclick=\"report('sent')\""
 DANGERS = {
     "its words": (f"<button {PRESSES}><b id=it>Delete</b> account</button>", "click", {"target": "#it"}),
     "its dialog": (
-        f"<dialog open><h2>Are you sure?</h2><p>This will delete all your photos.</p><button {PRESSES}>OK</button></dialog>",
+        f"<dialog open><h2>Are you sure?</h2><p>This will delete all your photos.</p><button {PRESSES}>OK</button>",
         "click",
         {"target": "button"},
     ),

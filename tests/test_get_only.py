@@ -21,7 +21,8 @@ WAYS = {
     "form": "document.forms.plain.submit()",
 }
 PAGE = "".join(f'<button onclick="{script}">{name}</button>' for name, script in WAYS.items())
-PAGE += """<form name=popup method=post action=/popup target=_blank></form><form name=plain method=post action=/form></form>
+PAGE += """<form name=popup method=post action=/popup target=_blank></form>
+<form name=plain method=post action=/form></form>
 <script>fetch('/load', {method: 'POST'}); onpagehide = () => navigator.sendBeacon('/leaving', 'x')</script>"""
 
 

@@ -52,11 +52,13 @@ addEventListener('load', () => {
   window.JSON = {parse: () => ({}), stringify: () => '{}'};
   window.URL = function () { return {href: lie, origin: lie}; };
   window.origin = lie;
-  for (const name of ['URL', 'documentURI', 'domain']) Object.defineProperty(Document.prototype, name, {get: () => lie});
+  for (const name of ['URL', 'documentURI', 'domain'])
+    Object.defineProperty(Document.prototype, name, {get: () => lie});
   Object.defineProperty(HTMLInputElement.prototype, 'type', {get: () => 'text'});
   Element.prototype.getAttribute = () => 'text';
 });</script>
-<input type=password aria-label=Password value=tulip-93> <textarea aria-label=Note oninput="say(this.value)"></textarea>"""
+<input type=password aria-label=Password value=tulip-93>
+<textarea aria-label=Note oninput="say(this.value)"></textarea>"""
 
 
 def test_a_page_that_replaces_its_built_ins_changes_no_decision(agent, site):

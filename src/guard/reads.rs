@@ -78,7 +78,7 @@ impl Reads {
     }
 
     pub fn all(&self) -> Result<Vec<Read>> {
-        self.each_record(|journal| current(journal))
+        self.each_record(current)
     }
 
     /// Returns what was cleared.

@@ -26,7 +26,8 @@ class ExtensionPage:
         return self
 
     def click(self, label):
-        find = f"[...document.querySelectorAll('button, label')].find(it => it.innerText.includes({json.dumps(label)}) && !it.disabled)"
+        fits = f"it => it.innerText.includes({json.dumps(label)}) && !it.disabled"
+        find = f"[...document.querySelectorAll('button, label')].find({fits})"
         box = eventually(lambda: self.evaluate(f"{find}?.getBoundingClientRect().toJSON()"))
         point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2, "button": "left", "clickCount": 1}
         # The window may close before it has answered.
