@@ -134,8 +134,8 @@ struct Shelf {
 
 pub struct Policy {
     pub default: Option<Level>,
-    /// Rules that name no host are under the empty string.
-    shelves: HashMap<String, Shelf>,
+    /// By port, then by host. Rules that name no host are under the empty string.
+    shelves: HashMap<Option<u16>, HashMap<String, Shelf>>,
 }
 
 impl Policy {
@@ -143,9 +143,10 @@ impl Policy {
         // A built-in rule that is outranked still lends its flags. A locked one would outrank all.
         let is_replaced = |rule: &Rule| rule.locked && user_rules.iter().any(|own| own.pattern == rule.pattern);
         let built_in: Vec<Rule> = builtin::rules().iter().filter(|rule| !is_replaced(rule)).cloned().collect();
-        let mut shelves: HashMap<String, Shelf> = HashMap::new();
+        let mut shelves: HashMap<_, HashMap<_, Shelf>> = HashMap::new();
         for rule in built_in.into_iter().chain(user_rules) {
-            let shelf = shelves.entry(rule.pattern.host_key().to_owned()).or_default();
+            let shelf =
+                shelves.entry(rule.pattern.port).or_default().entry(rule.pattern.host_key().to_owned()).or_default();
             let is_alike = |other: &Rule| {
                 (other.level, other.locked, other.private, other.get_only)
                     == (rule.level, rule.locked, rule.private, rule.get_only)
@@ -161,7 +162,7 @@ impl Policy {
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.shelves.values().flat_map(|shelf| shelf.by_path.values().flatten())
+        self.shelves.values().flat_map(HashMap::values).flat_map(|shelf| shelf.by_path.values().flatten())
     }
 
     pub fn decide(&self, address: &Address, profile: Profile) -> Verdict {
@@ -191,7 +192,9 @@ impl Policy {
         let (host, path) = (address.host(), address.path());
         let lower_path = path.to_lowercase();
         let domains = std::iter::successors(Some(host.as_str()), |name| Some(name.split_once('.')?.1));
-        let shelves: Vec<&Shelf> = domains.chain([""]).filter_map(|key| self.shelves.get(key)).collect();
+        let by_host = [None, address.port()].map(|port| self.shelves.get(&port));
+        let shelves: Vec<&Shelf> =
+            domains.chain([""]).flat_map(|key| by_host.iter().filter_map(move |it| (*it)?.get(key))).collect();
         let applies = |rule: &&Rule| rule.holds_in(profile) && rule.pattern.covers_site(address, &host);
         let ends = lower_path.match_indices('/').map(|(at, _)| at).chain([lower_path.len()]);
         let prefixes = ends.take_while(|end| *end <= pattern::LONGEST_PATH).map(|end| &lower_path[..end]);

@@ -28,7 +28,7 @@ enum PathPattern {
 pub struct Pattern {
     scheme: Option<String>,
     pub host: HostPattern,
-    port: Option<u16>,
+    pub port: Option<u16>,
     path: PathPattern,
 }
 

@@ -1,7 +1,6 @@
 """Either end of the extension's socket, played by a test."""
 
 import base64
-import contextlib
 import hashlib
 import hmac
 import itertools

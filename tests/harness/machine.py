@@ -131,8 +131,13 @@ class UserBrowser:
         self.profile = machine.root / "profile"
         port_file = self.profile / "DevToolsActivePort"
         port_file.unlink(missing_ok=True)
-        flags = [f"--user-data-dir={self.profile}", "--remote-debugging-port=0", "--window-size=1280,800"]
-        flags += [f"--load-extension={','.join(map(str, extensions))}", *([] if headed else ["--headless"])]
+        flags = [
+            f"--user-data-dir={self.profile}",
+            "--remote-debugging-port=0",
+            f"--load-extension={','.join(map(str, extensions))}",
+        ]
+        # This size would hold for the extension's windows too.
+        flags += [] if headed else ["--headless", "--window-size=1280,800"]
         self.process = machine.spawn([machine.launcher, *flags, url])
         port, _ = eventually(lambda: port_file.exists() and port_file.read_text().split()[:2], 30)
         self.endpoint = f"http://127.0.0.1:{port}"
