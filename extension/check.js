@@ -91,8 +91,8 @@ function neededOfTab({ method, params }) {
   if (method.startsWith("Input.") && method !== "Input.setInterceptDrags") {
     return params.type === "mouseMoved" && !params.buttons ? READ : ACT;
   }
-  if (method === "Downloads.begin" || params.awaitPromise) return ACT;
-  return ["Page.captureScreenshot", "Scripts.childFrame"].includes(method) ? READ : DENY;
+  if (params.awaitPromise) return ACT;
+  return ["Downloads.begin", "Page.captureScreenshot", "Scripts.childFrame"].includes(method) ? READ : DENY;
 }
 
 /**
@@ -110,7 +110,10 @@ export async function checked(command, tabId, carryOut) {
   // News of a navigation can come after a command for the new page, so a refusal is looked into.
   if (!isAllowed() && !lookups.has(tabId)) {
     const lookup = chrome.webNavigation.getFrame({ tabId, frameId: 0 });
-    const noted = lookup.then((frame) => addresses.set(tabId, frame?.url ?? ""));
+    // A blob's document is no frame that `webNavigation` knows.
+    const noted = lookup.then(async (frame) =>
+      addresses.set(tabId, (frame ?? (await chrome.tabs.get(tabId))).url ?? ""),
+    );
     lookups.set(
       tabId,
       noted.finally(() => lookups.delete(tabId)),

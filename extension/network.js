@@ -3,8 +3,17 @@
 /** @typedef {{blocks: boolean, urls: string, site: string}} WriteRule the least specific first */
 
 const EVERY_TYPE = Object.values(chrome.declarativeNetRequest.ResourceType);
-// A popup's first request is sent before the popup has rules, so the page may open none.
+// A popup would share the page's script, and a service worker that nothing bypasses yet.
 const WITHOUT_POPUPS = "sandbox allow-scripts allow-same-origin allow-forms allow-modals allow-downloads";
+
+/** A page can open a tab for five seconds after an input. */
+const OPENS_TABS_WITHIN_MS = 6000;
+
+/** @typedef {chrome.declarativeNetRequest.RuleCondition} Condition */
+
+/** @type {Map<number, ReturnType<typeof rulesFor>>} */
+const rulesByTab = new Map();
+let uncovering = 0;
 
 /** Rules have ids of their own, so changes are made one at a time. */
 let changing = Promise.resolve();
@@ -38,15 +47,17 @@ function rulesFor(writes, hosts) {
 }
 
 /**
- * @param {(tabId: number) => boolean} isReplaced
- * @param {object[]} added
+ * @param {(condition: Condition) => unknown} isReplaced
+ * @param {ReturnType<typeof rulesFor>} [rules]
+ * @param {object} [tabs] the part of a condition that says where they hold
  */
-function replace(isReplaced, added) {
+function replace(isReplaced, rules = [], tabs = {}) {
+  const added = rules.map((rule) => ({ ...rule, condition: { ...rule.condition, ...tabs } }));
   const change = async () => {
     const present = await chrome.declarativeNetRequest.getSessionRules();
     const first = Math.max(0, ...present.map(({ id }) => id)) + 1;
     await chrome.declarativeNetRequest.updateSessionRules({
-      removeRuleIds: present.filter(({ condition }) => condition.tabIds?.some(isReplaced)).map(({ id }) => id),
+      removeRuleIds: present.filter(({ condition }) => isReplaced(condition)).map(({ id }) => id),
       addRules: added.map((rule, at) => /** @type {chrome.declarativeNetRequest.Rule} */ ({ ...rule, id: first + at })),
     });
   };
@@ -55,18 +66,41 @@ function replace(isReplaced, added) {
   return changed;
 }
 
+/** @type {(tabId: number, rules: ReturnType<typeof rulesFor>) => Promise<void>} */
+function install(tabId, rules) {
+  rulesByTab.set(tabId, rules);
+  return replace(({ tabIds }) => tabIds?.includes(tabId), rules, { tabIds: [tabId] });
+}
+
 /** @param {{tabId: number, writes: WriteRule[] | null, hosts: string[]}} params */
 export function confine({ tabId, writes, hosts }) {
-  const rules = writes ? rulesFor(writes, hosts) : [];
-  return replace(
-    (id) => id === tabId,
-    rules.map((rule) => ({ ...rule, condition: { ...rule.condition, tabIds: [tabId] } })),
-  );
+  return install(tabId, writes ? rulesFor(writes, hosts) : []);
+}
+
+/**
+ * A new tab sends its first request before we hear of it, so around an input the tab's rules hold
+ * for every tab that does not exist yet.
+ * @param {{tabId: number}} params
+ */
+export async function coverNewTabs({ tabId }) {
+  /** @type {(condition: Condition) => unknown} */
+  const covers = ({ excludedTabIds }) => excludedTabIds;
+  clearTimeout(uncovering);
+  uncovering = setTimeout(() => replace(covers).catch(() => {}), OPENS_TABS_WITHIN_MS);
+  const existing = (await chrome.tabs.query({})).map(({ id }) => id);
+  await replace(covers, rulesByTab.get(tabId), { excludedTabIds: [...existing, chrome.tabs.TAB_ID_NONE] });
 }
 
 /** @param {number} [tabId] all tabs, if it is left out */
 export function release(tabId) {
-  replace((id) => tabId === undefined || id === tabId, []).catch(() => {});
+  if (tabId === undefined) rulesByTab.clear();
+  else rulesByTab.delete(tabId);
+  replace(({ tabIds }) => tabId === undefined || tabIds?.includes(tabId)).catch(() => {});
 }
+
+chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) => {
+  const inherited = rulesByTab.get(sourceTabId);
+  if (inherited?.length) install(tabId, inherited).catch(() => {});
+});
 
 chrome.tabs.onRemoved.addListener((tabId) => release(tabId));

@@ -7,16 +7,16 @@ import { inject } from "./scripts.js";
 const GROUP_TITLE = "valetkey";
 
 /** @type {Set<number>} the tabs that the server wants to hear about */
-const watched = new Set();
+export const watched = new Set();
 /** @type {Set<number>} those of them that the agent opened or was handed */
 export const own = new Set();
 /** @type {Map<number, number>} */
-const openers = new Map();
+export const openers = new Map();
 /** @type {Map<number, number[]>} for each window, the tabs that were last in front, newest first */
 const recentlyInFront = new Map();
 
 /** @type {(method: string, tabId: number, params?: object) => void} */
-function report(method, tabId, params) {
+export function report(method, tabId, params) {
   if (watched.has(tabId)) send({ method, params: { tabId, ...params } });
 }
 
@@ -33,6 +33,7 @@ export async function list(hidden) {
         id,
         url: url || pendingUrl || "about:blank",
         title: title ?? "",
+        empty: !url,
         front: id === front?.id,
         opener: openers.get(id),
       })),
@@ -165,13 +166,4 @@ chrome.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) => {
 
 chrome.webNavigation.onErrorOccurred.addListener(({ tabId, frameId, error }) => {
   if (frameId === 0) report("Tabs.failed", tabId, { error });
-});
-
-chrome.downloads.onChanged.addListener(async ({ id, state }) => {
-  if (!watched.size || !state || state.current === "in_progress") return;
-  const [{ url, finalUrl, filename }] = await chrome.downloads.search({ id });
-  send({
-    method: "Downloads.ended",
-    params: { urls: [url, finalUrl], path: state.current === "complete" ? filename : null },
-  });
 });

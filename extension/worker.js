@@ -2,6 +2,7 @@
 
 import * as approvals from "./approvals.js";
 import { Refused, checked, setPolicy } from "./check.js";
+import * as downloads from "./downloads.js";
 import { keepConnected } from "./link.js";
 import * as network from "./network.js";
 import * as oversight from "./oversight.js";
@@ -11,8 +12,6 @@ import * as tabs from "./tabs.js";
 
 /** @typedef {Map<string, (params: any) => Promise<unknown>>} Handlers */
 
-/** @param {{url: string}} params */
-const beginDownload = ({ url }) => chrome.downloads.download({ url, saveAs: false }).then(() => ({}));
 const listTabs = () => tabs.list(oversight.state.withdrawn);
 
 /** @type {Handlers} */
@@ -24,8 +23,9 @@ const ON_THE_BROWSER = new Map(
     "Tabs.navigate": tabs.navigate,
     "Tabs.back": tabs.back,
     "Tabs.close": tabs.close,
-    "Downloads.begin": beginDownload,
+    "Downloads.begin": downloads.begin,
     "Network.confine": network.confine,
+    "Network.coverNewTabs": network.coverNewTabs,
     "Scripts.call": scripts.call,
     "Scripts.childFrame": scripts.childFrame,
     "Relay.attach": relay.attach,

@@ -55,6 +55,8 @@ function arm(accepts, press) {
   tally = emptyTally();
   invalidField = chooser = null;
   pace.announcers = [];
+  pace.listensUntil = armed.until;
+  notices.clear();
 }
 
 /** Adding a listener twice does nothing, and `document.open` removes them all. */

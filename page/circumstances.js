@@ -3,6 +3,7 @@
 
 const LONGEST_DETAIL = 200;
 const MOST_FORM_FIELDS = 20;
+const MOST_LINKS = 1000;
 const HEADING_SELECTOR = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
 
 /** @type {(text: string | null | undefined) => string} */
@@ -93,7 +94,12 @@ function headingAbove(around) {
   return "";
 }
 
-/** @param {{url: string}} request */
-function hasLink({ url }) {
-  return allRoots().some((root) => [...root.querySelectorAll("a")].some(({ href }) => href === url));
+/**
+ * Where the document's links lead, with `wanted` first if it is among them.
+ * @param {{wanted: string}} request
+ */
+function links({ wanted }) {
+  const all = new Set(allRoots().flatMap((root) => [...root.querySelectorAll("a")].map(({ href }) => href)));
+  const others = [...all].filter((url) => typeof url === "string" && url.length < 2000).slice(0, MOST_LINKS);
+  return all.has(wanted) ? [wanted, ...others] : others;
 }

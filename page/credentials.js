@@ -63,3 +63,17 @@ function isCredential(element) {
   }
   return credentialFields.has(element);
 }
+
+/** What a picture could give away. The outline would not do, since it leaves out what is of no use. */
+function exposure() {
+  /** @type {(selector: string) => Element[]} */
+  const drawn = (selector) => roots.flatMap((root) => [...root.querySelectorAll(selector)]).filter(isPlainlyDrawn);
+  /** @type {(frame: Element) => boolean} */
+  const hasRoom = (frame) => boxOf(frame).width > 1 && boxOf(frame).height > 1;
+  /** @type {(field: Element) => boolean} */
+  const isReadable = (field) =>
+    isCredential(field) && /** @type {HTMLInputElement} */ (field).value !== "" && !isDrawnAsDots(field);
+  const roots = showsPdf() ? [] : allRoots();
+  const frames = drawn(FRAME_SELECTOR).filter((frame) => roleOf(frame) === "iframe" && hasRoom(frame));
+  return { frames: frames.map(refOf), credential: drawn("input, textarea").some(isReadable) };
+}

@@ -163,6 +163,8 @@ function allRoots() {
   return roots;
 }
 
+const showsPdf = () => document.contentType === "application/pdf";
+
 function focusedElement() {
   let focused = document.activeElement;
   for (let inner; focused && (inner = rootOf(focused)?.activeElement);) focused = inner;

@@ -1,4 +1,4 @@
-// Putting values into fields, and reading them back.
+// Putting values into fields.
 
 /** What is being typed into. The focus may move on by itself, as between the boxes of a code. */
 const typing = {
@@ -75,6 +75,7 @@ function beginTyping({ target, text }) {
   const field = fieldOf(elementOf(target));
   if (!takesText(field) || !(field instanceof HTMLElement)) throw new Refusal("not_editable");
   Object.assign(typing, { boxes: [field], before: typedText(field) });
+  noteEdited(field);
   const picked = field instanceof HTMLInputElement && (VALUE_EXAMPLES.has(field.type) || field.type === "range");
   if (picked) {
     const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
@@ -136,74 +137,10 @@ function noteTypedInto(type) {
   if (type === "keyup" || type === "input" || !box || !typing.boxes.length || !takesText(box)) return;
   if (typing.boxes.some((known) => isWithin(known, box))) return;
   typing.boxes.push(box);
+  noteEdited(box);
   if (typing.boxes.some(isCredential)) credentialFields.add(box);
   // The next box of a code may hold a digit from an earlier try.
   if (box instanceof HTMLInputElement && box.maxLength > 0) box.select();
-}
-
-/**
- * Whether `held` is `typed` in other clothes: another case, or a mask's spaces and signs.
- * @param {string} typed
- * @param {string} held
- */
-function keeps(typed, held) {
-  if (/^-?\d+\.\d+$|^-\d+$/.test(typed)) {
-    const readings = [held.replace(/[^\d.-]/g, ""), held.replace(/[^\d,-]/g, "").replace(",", ".")];
-    return readings.some((reading) => reading !== "" && Number(reading) === Number(typed));
-  }
-  // Among letters, signs carry meaning, as in an address; among digits they only group.
-  const grouping = /\p{L}/u.test(typed) ? /[\s\u200b\ufeff-]/g : /[\s\u200b\ufeff!-/:-@[-`{-~]/g;
-  /** @type {(text: string) => string} */
-  const essence = (text) =>
-    text.normalize("NFKC").toUpperCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(grouping, "");
-  const [wanted, found] = [essence(typed), essence(held)];
-  if (!wanted) return typed.trim() === "" ? !hasWords(held) : held.includes(typed.trim());
-  let matched = 0;
-  for (let at = 0; at < found.length && matched < wanted.length; at++) if (found[at] === wanted[matched]) matched++;
-  return matched === wanted.length;
-}
-
-/**
- * @param {{text: string}} request
- * @returns {{verdict: "exact" | "reformatted" | "lost" | "gone", rows: Row[]}}
- */
-function readBack({ text }) {
-  let { boxes } = typing;
-  if (!boxes.every((box) => box.isConnected)) {
-    // A framework may have drawn the field anew and given it the focus.
-    const successor = focusedElement();
-    if (boxes.length > 1 || !successor || !takesText(successor)) return { verdict: "gone", rows: [] };
-    if (isCredential(boxes[0])) credentialFields.add(successor);
-    boxes = [successor];
-  }
-  const held = () => boxes.map(typedText).join("");
-  if (!keeps(text, held()) && boxes.length === 1) {
-    // The page may have spread the text over the boxes that follow.
-    const group = [
-      ...(lineage(boxes[0])
-        .slice(1, 4)
-        .find((around) => bare(around).querySelectorAll("input").length > 1)
-        ?.querySelectorAll("input") ?? []),
-    ];
-    const spread = group.slice(
-      Math.max(
-        0,
-        group.findIndex((box) => box === boxes[0]),
-      ),
-    );
-    if (!spread.slice(1).some(isCredential) && spread.map(typedText).join("") === text) boxes = spread;
-  }
-  const rows = boxes.slice(0, 12).map(describe);
-  const rich = !matches(boxes[0], "input, textarea");
-  if (rich ? squeeze(held()) === squeeze(text) : held() === text.replaceAll("\r\n", "\n"))
-    return { verdict: "exact", rows };
-  const old = typing.before.trim();
-  const appended =
-    old.replace(/[^\p{L}\p{N}]/gu, "").length > 2 &&
-    held().includes(old) &&
-    !keeps(old, text) &&
-    keeps(text, held().replace(old, ""));
-  return { verdict: !appended && keeps(text, held()) ? "reformatted" : "lost", rows };
 }
 
 /** @param {{target: Target, values: string[], verify: boolean}} request */
@@ -211,11 +148,12 @@ function choose({ target, values, verify }) {
   const list = fieldOf(elementOf(target));
   if (!(list instanceof HTMLSelectElement)) throw new Refusal("not_select");
   const options = [...list.options];
+  const labels = labelsOfOptions(options);
   const chosen = values.map((value) => {
     const option =
-      options.find(({ label }) => [squeeze(label), unbarred(squeeze(label))].includes(squeeze(value))) ??
+      options.find((_, at) => [labels[at], unbarred(labels[at])].includes(squeeze(value))) ??
       options.find((candidate) => candidate.value === value) ??
-      options.find(({ label }) => squeeze(label).toLowerCase() === squeeze(value).toLowerCase());
+      options.find((_, at) => labels[at].toLowerCase() === squeeze(value).toLowerCase());
     if (!option && !verify) throw new Refusal("no_option", optionsOf(list, 200));
     return option;
   });
@@ -243,6 +181,7 @@ function keyTarget({ arming }) {
   }
   if (arming) {
     typing.boxes = [];
+    if (focused) noteEdited(focused);
     arm((event) => !(event instanceof MouseEvent));
   }
   return { frame: null, row: focused && focused !== document.body ? describe(focused) : null };

@@ -128,14 +128,29 @@ function shownValue(text) {
 const unbarred = (text) => text.replaceAll("|", "\\|");
 
 /**
+ * A label that stands for different things in different groups is given with its group's.
+ * @param {HTMLOptionElement[]} options
+ */
+function labelsOfOptions(options) {
+  const namesakes = Map.groupBy(
+    options.filter(({ hidden }) => !hidden),
+    ({ label }) => label,
+  );
+  return options.map(({ label, value, parentElement: group }) => {
+    const isShared = namesakes.get(label)?.some((other) => other.parentElement !== group && other.value !== value);
+    return squeeze(isShared && group instanceof HTMLOptGroupElement ? `${group.label}: ${label}` : label);
+  });
+}
+
+/**
  * @param {HTMLSelectElement} list
  * @param {number} most
  */
 function optionsOf(list, most) {
   const offered = [...list.options].filter((option) => !option.hidden);
-  const labels = offered
+  const labels = labelsOfOptions(offered)
     .slice(0, most)
-    .map((option) => unbarred(squeeze(option.label)) + (option.disabled ? " (disabled)" : ""));
+    .map((label, at) => unbarred(label) + (offered[at].disabled ? " (disabled)" : ""));
   if (offered.length > most) labels.push(`… ${offered.length - most} more`);
   return labels.join(" | ");
 }

@@ -15,6 +15,8 @@ const FRAME = 32;
 /** Roles that a table row cannot fold into its one line. */
 const BULKY_ROLES = setOf("article grid heading iframe main navigation row table");
 
+const MOST_SPANNED = 30;
+
 // Marks in text that outlast the squeezing of white space.
 const KEPT_BREAK = "\x01";
 const KEPT_SPACE = "\x02";
@@ -87,11 +89,27 @@ const isBulky = (pieces) =>
   pieces.some((piece) => isItem(piece) && (BULKY_ROLES.has(piece.role) || isBulky(piece.pieces)));
 
 /**
+ * A tick in a table means something, which is often written beside it for screen readers alone.
+ * @param {Element} cell
+ */
+function meaningOfIcon(cell) {
+  const icon = firstElementOf(cell) && cell.querySelector("svg, img, i");
+  if (!icon || !isPlainlyDrawn(icon)) return "";
+  const words = squeeze(textOf(cell));
+  return words && words.length <= 30 ? words : "[icon]";
+}
+
+/**
  * @param {Item} cell
  * @param {Item[]} controls collects the items that need a line of their own
  */
 function cellText(cell, controls) {
-  if (!cell.actionable) return flatten(cell.pieces, controls) + cell.states;
+  if (!cell.actionable) {
+    const before = controls.length;
+    return (
+      (flatten(cell.pieces, controls) || (controls.length > before ? "" : meaningOfIcon(cell.element))) + cell.states
+    );
+  }
   /** @type {Item[]} */
   const inner = [];
   const text = flatten(cell.pieces, inner);
@@ -116,6 +134,8 @@ class Printer {
   rows = [];
   /** @type {Element[]} where each row is on the page */
   anchors = [];
+  /** @type {{text: string, left: number}[]} by column, the cells that reach down into later rows */
+  reaching = [];
 
   /** @param {{boxes?: boolean, plain?: boolean}} options `plain` leaves out what repeats the prose */
   constructor({ boxes = false, plain = false }) {
@@ -263,12 +283,28 @@ class Printer {
   tableRow(item, depth) {
     /** @type {Item[]} */
     const controls = [];
+    /** @type {string[]} */
     const cells = [];
+    if (this.reaching.length && !bare(item.element).previousElementSibling) this.reaching = [];
+    const fillFromAbove = () => {
+      for (let above; (above = this.reaching[cells.length])?.left > 0; above.left--) cells.push(above.text);
+    };
+    // Spanned places are filled in, so that each value stays under its column's heading.
+    let spanned = 0;
     for (const piece of item.pieces) {
       const isCell = isItem(piece) && CELL_ROLES.has(piece.role);
       const text = isCell ? cellText(piece, controls) : flatten([piece], controls);
-      if (isCell || text) cells.push(unbarred(text));
+      if (!isCell && !text) continue;
+      for (; spanned > 0; spanned--) cells.push("");
+      fillFromAbove();
+      const { colSpan = 1, rowSpan = 1 } = isCell ? /** @type {HTMLTableCellElement} */ (piece.element) : {};
+      spanned = Math.min(colSpan, MOST_SPANNED) - 1;
+      for (let at = 0; rowSpan > 1 && at <= spanned; at++) {
+        this.reaching[cells.length + at] = { text: at ? "" : unbarred(shorten(text, 40)), left: rowSpan - 1 };
+      }
+      cells.push(unbarred(text));
     }
+    if (!spanned) fillFromAbove();
     if (!controls.length && !cells.some(Boolean)) return;
     this.line(item, depth, cells.join(" | ").trim());
     this.controls(controls, depth + 1);
@@ -295,14 +331,14 @@ function outline(request) {
   const walk = root && new Walk(root);
   if (walk) printer.pieces(walk.pieces, 0, root);
   if (root === document.documentElement) renumberRecycled(printer.rows);
+  forgetShownNotices();
   const size = printer.rows.reduce((sum, row) => sum + 2 * row[0] + row[1].length + row[2].length + 16, 0);
   if (size > request.budget && !target) printer.flagRowsOnScreen();
   return {
     rows: section ? sectionOf(printer.rows, section) : printer.rows,
     title: squeeze(document.title),
     incomplete: walk ? walk.nodes > MOST_NODES : false,
-    showsCredential: walk?.showsCredential ?? false,
-    isPdf: document.contentType === "application/pdf",
+    isPdf: showsPdf(),
   };
 }
 

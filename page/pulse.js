@@ -13,6 +13,8 @@ const pace = {
   changedAt: 0,
   painted: true,
   askedAt: 0,
+  /** Until then, notices count as the last act's. */
+  listensUntil: 0,
   scrolledAt: -Infinity,
   /** @type {Element[]} what has announced, since the last act, that more is to come */
   announcers: [],
@@ -41,6 +43,8 @@ function noteChanges(records) {
     }
     changed = true;
     if (records.length < 200) noteAnnouncer(target, addedNodes);
+    if (records.length < 200 && now < pace.listensUntil) noteNotice(target, addedNodes);
+    if (records.length < 200 && !attributeName) noteTick(target);
     if (addedNodes.length && [...addedNodes].some(isElement)) pace.additions++;
   }
   if (changed) {
@@ -159,6 +163,7 @@ function pulse({ restart, disarm }) {
     busy: pace.announcers.length > 0,
     animating: animations.some((animation) => isPassing(animation, MOVING_PROPERTY)),
     revealing: isGliding() || animations.some(isRevealing),
+    hasPassedNotices: passedNotices().length > 0,
     choosing: chooser !== null,
     tally,
   };

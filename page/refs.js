@@ -47,7 +47,48 @@ const NO_ROW = [0, "", "", 0, 0, 0, 0];
 const ROW_SELECTOR = "tr,li,article,[role=row],[role=listitem],[role=article]";
 const DIALOG_SELECTOR = "dialog,[role=dialog],[role=alertdialog]";
 /** Text that changes by itself while its row stays the same. */
-const TICKING = /\d+:\d\d:\d\d|\d+ ?%|\d+ ?(s|secs?|seconds?|m|mins?|minutes?) (ago|left)/g;
+const TICKING = /\d+:\d\d:\d\d|\bin \d+:\d\d|\d+ ?(%|(secs?|seconds?)\b|(s|m|mins?|minutes?) (ago|left))/g;
+/** A price or a clock. A whole number may be what names the row. */
+const READING = /^\D{0,4}\d[\d,]*[.:,]\d+\D{0,4}$/;
+const TICKS_WITHIN_MS = 5000;
+
+/** @type {WeakMap<Element, number>} when a reading last changed while the agent was doing nothing */
+const tickedAt = new WeakMap();
+/** @type {WeakSet<Element> | null} the readings that keep changing by themselves */
+let tickers = null;
+
+/** @param {Node} changed */
+function noteTick(changed) {
+  const element = isElement(changed) ? changed : bare(changed).parentElement;
+  if (!element || armed || firstElementOf(element) || !READING.test(textOf(element))) return;
+  const since = performance.now() - (tickedAt.get(element) ?? -Infinity);
+  if (since > 50 && since < TICKS_WITHIN_MS) (tickers ??= new WeakSet()).add(element);
+  tickedAt.set(element, performance.now());
+}
+
+/** @type {WeakMap<Element, string>} what a field held before the agent first typed into it */
+const uneditedValues = new WeakMap();
+
+/** @param {Element} field */
+function noteEdited(field) {
+  if (!uneditedValues.has(field)) uneditedValues.set(field, typedText(field));
+}
+
+/**
+ * What a row stands for: its words and its fields' values, less what ticks and what the agent typed.
+ * @param {Element} row
+ * @param {Element} control
+ */
+function meaningOf(row, control) {
+  const all = bare(row).textContent || wordsWithin(row, control);
+  const ticking = tickers ? [...bare(row).querySelectorAll("*")].filter((part) => tickers?.has(part)) : [];
+  const steady = ticking.reduce((words, part) => words.replace(textOf(part), ""), all);
+  const fields = [...bare(row).querySelectorAll("input")]
+    .slice(0, 4)
+    .filter((it) => takesText(it) && !isCredential(it));
+  const words = hasWords(steady.replace(textOf(control), "")) ? steady : all;
+  return gist(words) + fields.map((field) => (uneditedValues.get(field) ?? field.value).slice(0, 100));
+}
 
 /** @type {Map<Element, number>} */
 const rowMarks = new Map();
@@ -101,7 +142,7 @@ const gist = (text) => squeeze(text.slice(0, 2000)).slice(0, 300).replace(TICKIN
 /** @param {Element} control */
 function contextMark(control) {
   const row = rowAround(control);
-  if (row && !rowMarks.has(row)) rowMarks.set(row, digest(gist(bare(row).textContent || wordsWithin(row, control))));
+  if (row && !rowMarks.has(row)) rowMarks.set(row, digest(meaningOf(row, control)));
   return (row && rowMarks.get(row)) ?? 0;
 }
 
@@ -179,7 +220,8 @@ function elementOf({ ref, own, context }) {
  */
 function select({ selector }) {
   // A selector that tests a value could spell out a password that the page mirrors there.
-  if (selector.includes("\\") ? /\[/.test(selector) : /\[[^\]=]*value/i.test(selector)) {
+  // An escape or a comment can disguise the attribute's name.
+  if (/\\|\/\*/.test(selector) ? /\[/.test(selector) : /\[[^\]=]*value/i.test(selector)) {
     throw new Refusal("value_selector");
   }
   try {

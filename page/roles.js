@@ -34,6 +34,7 @@ const TAG_ROLES = new Map(
     canvas: "canvas",
     details: "group",
     dialog: "dialog",
+    fencedframe: "iframe",
     fieldset: "group",
     figure: "figure",
     form: "form",
@@ -84,7 +85,7 @@ const INPUT_ROLES = new Map(
 );
 
 const SECTION_SELECTOR = "article, aside, main, nav, section, dialog, [role$=dialog], [role=main], [role=region]";
-const CONTROL_SELECTOR = `a[href],button,input,select,textarea,summary,iframe,${[
+const CONTROL_SELECTOR = `a[href],button,input,select,textarea,summary,iframe,object,embed,${[
   ...PRESSABLE_ROLES,
   ...FIELD_ROLES,
 ].map((role) => `[role=${role}]`)}`;
@@ -117,6 +118,11 @@ function nativeRole(element, tag) {
       const { multiple, size } = /** @type {HTMLSelectElement} */ (element);
       return multiple || size > 1 ? "listbox" : "combobox";
     }
+    // These show a picture or a document, and an `embed` does not tell which.
+    case "object":
+      return /** @type {HTMLObjectElement} */ (element).contentWindow ? "iframe" : "";
+    case "embed":
+      return attribute(element, "src") && !showsPdf() ? "iframe" : "";
     case "header":
     case "footer":
       if (matches(element, `:is(${SECTION_SELECTOR}) *`)) return "";

@@ -1,4 +1,4 @@
-// What a person can see, and which elements without a role still answer the pointer.
+// What a person can see.
 
 /** @typedef {"" | "static" | "positioned"} Clip how the box that clips everything away is placed */
 
@@ -47,6 +47,36 @@ function isOutOfSight(link, style) {
 /** @param {CSSStyleDeclaration} style */
 function isTextPutAway(style) {
   return Number.parseFloat(style.fontSize) <= 1 || Number.parseFloat(style.textIndent) <= -999;
+}
+
+/**
+ * A transparent native control over a drawn one is how such controls are styled.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+function isOverItsFace(element, style) {
+  if (!matches(element, "a[href], input, select, textarea") || !isDrawn(element)) return false;
+  if (matches(element, "select, [type=checkbox], [type=radio], [type=file], [type=range]")) return true;
+  // A trap for robots is transparent too, but covers nothing.
+  const [own, face] = [boxOf(element), boxOf(flatParent(element) ?? element)];
+  const covers = [own.left - face.left, own.top - face.top, own.right - face.right, own.bottom - face.bottom];
+  return (
+    isOutOfFlow(style) && style.pointerEvents !== "none" && covers.every((gap) => Math.abs(gap) < 24) && face.height > 8
+  );
+}
+
+/**
+ * Whether a transparent section is one that appears when it is scrolled to.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {HoverRule[]} hoverRules
+ */
+function waitsToFadeIn(element, style, hoverRules) {
+  const fades = /opacity|all/.test(style.transitionProperty) && /[1-9]/.test(style.transitionDuration);
+  if (isOutOfFlow(style) || style.pointerEvents === "none" || !(fades || style.transform !== "none")) return false;
+  const { top, bottom, height } = boxOf(element);
+  const isAway = top > innerHeight * 0.8 || bottom < 0;
+  return isAway && height > 40 && !hoverRules.some(({ shown }) => shown && matches(element, shown));
 }
 
 /** @type {Map<Element, string>} */
@@ -145,67 +175,4 @@ function faceOf(control) {
 function isPlainlySized(control) {
   const style = getComputedStyle(control);
   return isDrawn(control) && !isPutAway(control, style, true) && !isShrunkAway(control, style);
-}
-
-/** @type {WeakMap<CSSStyleSheet, {count: number, rules: HoverRule[]}>} */
-const hoverRulesBySheet = new WeakMap();
-
-/**
- * A style rule that, while the pointer is over `host`, shows `shown`, or else a hand.
- * @typedef {{host: string, shown: string}} HoverRule
- * @param {CSSRuleList} rules
- * @returns {HoverRule[]}
- */
-function hoverRulesIn(rules) {
-  return [...rules].flatMap((rule) => {
-    if (!(rule instanceof CSSStyleRule)) return rule instanceof CSSGroupingRule ? hoverRulesIn(rule.cssRules) : [];
-    if (!rule.selectorText.includes(":hover")) return [];
-    const [shows, points] = [
-      rule.style.display || rule.style.visibility || rule.style.opacity,
-      rule.style.cursor === "pointer",
-    ];
-    return rule.selectorText.split(",").flatMap((selector) => {
-      const parts = /^([^()]*[^\s()>+~]):hover([ >][^():]+)?$/.exec(selector.trim());
-      if (!parts || !(parts[2] ? shows : points)) return [];
-      return CSS.supports(`selector(${selector})`)
-        ? [{ host: parts[1], shown: parts[2] ? parts[1] + parts[2] : "" }]
-        : [];
-    });
-  });
-}
-
-function hoverRules() {
-  return [...document.styleSheets].flatMap((sheet) => {
-    try {
-      const known = hoverRulesBySheet.get(sheet);
-      if (known?.count === sheet.cssRules.length) return known.rules;
-      const rules = hoverRulesIn(sheet.cssRules);
-      hoverRulesBySheet.set(sheet, { count: sheet.cssRules.length, rules });
-      return rules;
-    } catch {
-      // The rules of another origin's sheet are unreadable.
-      return [];
-    }
-  });
-}
-
-/** @param {HoverRule[]} rules */
-function elementsThatPointOnHover(rules) {
-  return new Set(rules.flatMap(({ host, shown }) => (shown ? [] : [...document.querySelectorAll(host)])));
-}
-
-/** @type {WeakSet<Element>} the elements to hover over so that hidden ones show */
-const hoverHosts = new WeakSet();
-
-/**
- * @param {Element} hidden
- * @param {HoverRule[]} rules
- */
-function noteHoverHost(hidden, rules) {
-  const rule = rules.find(({ shown }) => shown && matches(hidden, shown));
-  if (!rule || !(hasWords(bare(hidden).textContent ?? "") || matches(hidden, "button, :has(button)"))) return;
-  const host = lineage(hidden)
-    .slice(1)
-    .find((around) => matches(around, rule.host));
-  if (host) hoverHosts.add(host);
 }

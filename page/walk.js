@@ -2,6 +2,7 @@
 
 const UNDRAWN_TAGS = setOf("datalist defs desc head link meta noscript script style template title");
 const OPAQUE_ROLES = setOf("audio canvas iframe img meter progressbar video");
+const MARKED_TAGS = setOf("del s strike sup");
 const MOST_NODES = 500_000;
 
 /**
@@ -20,8 +21,6 @@ class Walk {
   nodes = 0;
   visited = 0;
   controls = 0;
-  /** Whether a credential can be read off the screen. */
-  showsCredential = false;
   modal = topModal();
   hoverRules = hoverRules();
   pointsOnHover = elementsThatPointOnHover(this.hoverRules);
@@ -63,7 +62,10 @@ class Walk {
     const edge = glance.look & INLINE ? undefined : glance.look & SPACED ? SOFT_SPACE : { block: element };
     if (edge !== undefined) out.push(edge);
     if (!scope.clip && (!doubtful || doubtful.visibility === "visible")) {
+      const marks = MARKED_TAGS.has(tag) ? marksOf(element, tag) : null;
+      if (marks) out.push(marks[0]);
       this.visitSeen(glance, out, outer, scope);
+      if (marks) out.push(marks[1]);
     } else {
       this.visitUnseen(element, tag, out, outer);
       // A descendant can be visible again, or escape the clip.
@@ -84,10 +86,7 @@ class Walk {
         .some(({ playState }) => playState === "running")
     )
       return false;
-    // A transparent native control over a drawn one is how such controls are styled.
-    return !(
-      matches(element, "select, input:is([type=checkbox], [type=radio], [type=file], [type=range])") && isDrawn(element)
-    );
+    return !isOverItsFace(element, style) && !waitsToFadeIn(element, style, this.hoverRules);
   }
 
   /**
@@ -215,8 +214,6 @@ class Walk {
     if (tag === "select" && element instanceof HTMLSelectElement) {
       const value = optionsOf(element, element === this.root ? Infinity : MOST_OPTIONS);
       item.pieces.push({ ...item, role: "options", name: "", states: "", value, pieces: [], actionable: false });
-    } else if (tag === "input" || tag === "textarea") {
-      this.showsCredential ||= item.states.includes("[hasValue]") && !isDrawnAsDots(element);
     } else if (
       rootOf(element, tag) ||
       (bare(element).firstElementChild && bare(element).querySelector(CONTROL_SELECTOR))
@@ -282,6 +279,16 @@ class Walk {
     if (!CELL_ROLES.has(item.role)) this.nodes++;
     out.push(item);
   }
+}
+
+/**
+ * Signs for what plain text would misstate: an old price, the cents in $19⁹⁹, a power.
+ * @param {Element} element
+ * @param {string} tag
+ */
+function marksOf(element, tag) {
+  if (tag !== "sup") return hasWords(textOf(element)) && !element.querySelector(CONTROL_SELECTOR) ? ["~~", "~~"] : null;
+  return /^[-−]?\d/.test(textOf(element)) && /\d$/.test(element.previousSibling?.textContent ?? "") ? ["^", ""] : null;
 }
 
 /** @param {Element} element */

@@ -167,7 +167,12 @@ fn refused(error: &Value) -> Error {
                 "The user has paused all agents in the extension. Tell them, and wait until they say to go on.",
             );
         }
-        Some("denied") => return Error::new(Code::Denied, "The extension's own check of the policy refused this."),
+        Some("denied") => {
+            return Error::new(
+                Code::Denied,
+                "The extension's own check of the policy refused this. Take a new snapshot, or use another page.",
+            );
+        }
         _ => {}
     }
     // `chrome.debugger` wraps the protocol's error in a string.

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from harness.client import eventually
+
 
 def test_a_click_returns_only_what_changed(agent, site):
     html = """<h1>Shop</h1><p role=status id=s>Empty</p><button id=x>Extra</button>
@@ -188,3 +190,78 @@ def test_a_batch_does_not_act_on_a_row_that_its_own_step_recycled(agent, site):
     page = agent.open(site.page(f"<ul>{rows}</ul><script>{script}</script>"))
     agent.fails("stale_ref", "batch", steps=[{"tool": "click", "target": page.ref("Archive", nth)} for nth in (0, 1)])
     site.expect("Alder")
+
+
+DIGITS = "value = value.replace(/\\D/g, '')"
+
+
+@pytest.mark.parametrize(
+    ("script", "text", "sent"),
+    [
+        *((DIGITS, text, None) for text in ("19.99", "$19.99", "1,234.50", "12,50", "-5")),
+        ("value = Math.max(10, value)", "1", None),
+        ("value = 25 + value", "3", None),
+        (DIGITS, "1,234", "1234"),
+        ("value = (+value).toFixed(2)", "7", "7.00"),
+        ("value = (+value).toLocaleString('de', {minimumFractionDigits: 2})", "1234.5", "1.234,50"),
+        ("value = value.slice(1)", "$19.99", "19.99"),
+        ("value = '+1 ' + value", "5550100123", "+1 5550100123"),
+    ],
+)
+def test_another_number_is_no_reformatting(agent, site, script, text, sent):
+    agent.open(site.page(f'<form onsubmit="report(i.value); return false"><input id=i oninput="{script}"></form>'))
+    reply = agent.call("type", target="#i", text=text, submit=True)
+    assert reply.text.startswith("value_not_held") == (sent is None)
+    site.expect(*filter(None, [sent]))
+
+
+def test_text_that_left_its_field_is_shown_where_it_went(agent, site):
+    agent.open(site.page("<p id=chips></p><input oninput=\"chips.append('To ' + value); value = ''\">"))
+    assert "To ann" in agent.fails("value_not_held", "type", target="input", text="ann,")
+
+
+def test_a_field_that_a_later_one_clears_fails_the_form(agent, site):
+    agent.open(site.page("<input id=city><select onchange=\"city.value = ''\"><option>UK<option>France</select>"))
+    fields = [{"target": "input", "value": "Paris"}, {"target": "select", "value": "France"}]
+    assert "has since lost its value" in agent.fails("value_not_held", "fill_form", fields=fields)
+    agent.ok("fill_form", fields=fields[::-1])
+
+
+def test_equal_labels_are_told_apart_by_their_groups(agent, site):
+    groups = "".join(f"<optgroup label={name}><option value={name}>M</optgroup>" for name in ("Men", "Women"))
+    assert "Men: M | Women: M" in agent.open(site.page(f"<select onchange=report(value)>{groups}</select>"))
+    agent.fails("no_such_option", "select_option", target="select", values=["M"])
+    agent.ok("select_option", target="select", values=["Women: M"])
+    site.expect("Women")
+
+
+def test_a_row_of_fields_is_known_by_their_values(agent, site):
+    rows = "".join(
+        f'<tr><td><input id={name} value={name}><td><button onclick="report({name}.value)">Save</button>'
+        for name in "ab"
+    )
+    page = agent.open(site.page(f"<table>{rows}</table><script>onresize = () => b.value = 'c'</script>"))
+    agent.ok(
+        "batch", steps=[{"tool": "type", "target": "#a", "text": "z"}, {"tool": "click", "target": page.ref("Save")}]
+    )
+    agent.ok("evaluate", function="() => onresize()")
+    agent.fails("stale_ref", "click", target=page.ref("Save", 1))
+    site.expect("z")
+
+
+@pytest.mark.parametrize("shown", ["`Signing out in ${n} seconds`", "`$${n}.50`"])
+def test_a_button_beside_a_reading_that_ticks_can_be_clicked(agent, site, shown):
+    ticking = f"<script>let n = 99; setInterval(() => {{ n--; t.textContent = {shown}; fetch('/tick') }}, 400)</script>"
+    agent.open(site.page(f"<ul><li>Acme <span id=t></span> <button onclick=report(1)>Keep</button></ul>{ticking}"))
+    eventually(lambda: len(site.requests) > 5)
+    keep, ticks = agent.ok("snapshot").ref("Keep"), len(site.requests)
+    eventually(lambda: len(site.requests) > ticks + 1)
+    agent.ok("click", target=keep)
+    site.expect("1")
+
+
+def test_an_alert_that_came_and_went_during_the_wait_is_told_once(agent, site):
+    save = "s.textContent = 'Save failed'; setTimeout(() => s.textContent = '', 200); fetch('/count?delay=0.8')"
+    agent.open(site.page(f'<button onclick="{save}">Save</button><p role=alert id=s></p>'))
+    assert agent.ok("click", target="button").lines == ["Shown briefly: Save failed"]
+    assert "Save failed" not in agent.ok("hover", target="button")

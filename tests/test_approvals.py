@@ -172,3 +172,21 @@ def test_a_kept_profile_gets_the_full_policy_and_keeps_its_logins(machine, site)
     throwaway = machine.start("isolated")
     throwaway.ok("click", target=throwaway.open(url).ref("Count"))
     site.expect("", "in=1", "", "sent")
+
+
+def test_one_answer_covers_a_batch_with_a_dialog(machine, route, site):
+    agent = machine.start(route, decide="once")
+    agent.open(site.page("<button onclick=\"report(confirm('Show more?'))\">More</button><input>", "ask.test"))
+    click, accept = {"tool": "click", "target": "button"}, {"tool": "handle_dialog", "accept": True}
+    agent.ok("batch", steps=[click, accept])
+    agent.ok("click", target="button")
+    agent.ok("batch", steps=[accept, {"tool": "type", "target": "input", "text": "tea"}])
+    site.expect("true", "true")
+    assert len(agent.prompts) == 3 and 'then type "tea"' in agent.prompts[2]["message"]
+
+
+def test_a_redirect_to_a_private_site_says_how_to_go_on(machine, site):
+    agent = machine.start("isolated", SITES + '"mail.test" = { level = "read", private = true }', decide="once")
+    reply = agent.fails("approval_required", "navigate", url=site.redirect(site.page("<p>Inbox", "mail.test")))
+    assert "Take a snapshot" in reply and "Inbox" not in reply
+    assert "Inbox" in agent.ok("snapshot")

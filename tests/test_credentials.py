@@ -6,6 +6,7 @@ FORM = """<input id=p type=password aria-label=Password oninput="this.setAttribu
 <input autocomplete=cc-number aria-label=Card value=4000123412341234> <input type=password aria-label=Other>
 <input id=n aria-label=Note> <button onclick="p.type = 'text'">Show</button>
 <button onclick="report(p.value + '/' + n.value)">Send</button>"""
+PROBES = ('[value^="t"]', '[v\\61lue^="t"]', '[/*=*/value^="t"]')
 
 
 def test_credentials_show_only_that_they_are_filled(agent, site):
@@ -27,7 +28,7 @@ def test_every_answer_is_the_same_for_two_passwords(agent, site):
         replies = [page, agent.ok("click", target=page.ref("Show")), agent.ok("snapshot"), agent.ok("get_text")]
         replies += [agent.ok("get_text", target="#p"), agent.ok("find", text="tul"), agent.ok("find", regex="ip-9")]
         replies += [agent.fails("timeout", "wait_for", text="tul", time=0.2)]
-        replies += [agent.fails("bad_argument", "hover", target=probe) for probe in ('[value^="t"]', '[v\\61lue^="t"]')]
+        replies += [agent.fails("bad_argument", "hover", target=probe) for probe in PROBES]
         return [re.sub(r"\be\d+", "e", str([reply.is_error, reply.lines])) for reply in replies]
 
     assert answers("tulip-93") == answers("a-much-longer-one")

@@ -106,3 +106,50 @@ def test_a_result_is_saved_under_a_bare_name(agent, site):
     agent.ok("take_screenshot", filename="page.png")
     assert "Keep this" in (agent.machine.downloads / "page.txt").read_text()
     assert (agent.machine.downloads / "page.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_download_does_not_follow_a_redirect_to_a_denied_site(agent, site):
+    links = (
+        site.redirect(site.file("/file.zip", PDF, host, Content_Type="application/zip"))
+        for host in ("deny.test", "other.test")
+    )
+    page = agent.open(site.page("<a href={}>Denied</a> <a href={}>Allowed</a>".format(*links)))
+    assert agent.call("download", target=page.ref("Denied")).is_error
+    assert site.asked_of("deny.test") == []
+    assert saved(agent.ok("download", target=page.ref("Allowed"))).read_bytes() == PDF
+
+
+def test_one_approval_covers_a_file_on_another_site(machine, route, site):
+    agent = machine.start(route, decide="once")
+    url = site.file("/statement", PDF, "read.test", Content_Type="application/pdf")
+    agent.open(site.page(f'<a href="{url}">Statement</a>', "ask.test"))
+    assert saved(agent.ok("download", target="a")).read_bytes() == PDF
+    assert len(agent.prompts) == 1
+
+
+@pytest.mark.parametrize(
+    "opener", ["<a href={} target=_blank>Export</a>", "<button onclick=\"window.open('{}')\">Export"]
+)
+@pytest.mark.parametrize("delay", [0, 0.6])
+def test_a_file_that_comes_through_a_new_tab_is_named(agent, site, opener, delay):
+    url = site.file("/export", b"a,b", Content_Disposition='attachment; filename="rows.csv"')
+    reply = agent.ok("click", target=agent.open(site.page(opener.format(f"{url}?delay={delay}"))).ref("Export"))
+    assert saved(reply).read_bytes() == b"a,b" and "opened tab" not in reply
+
+
+def test_files_that_a_page_makes_are_saved_one_after_another(agent, site):
+    blob = "<script>b.href = URL.createObjectURL(new Blob(['blob']))</script>"
+    page = agent.open(
+        site.page(f'<a download=a.txt href="data:,{"x" * 3000}">Data</a> <a id=b download=b.txt>Blob</a>{blob}')
+    )
+    texts = [saved(agent.ok("download", target=page.ref(name))).read_text() for name in ("Data", "Blob", "Data")]
+    assert texts == ["x" * 3000, "blob", "x" * 3000]
+
+
+def test_a_hidden_working_directory_is_no_named_folder(machine, site):
+    machine.work = machine.root / ".keys"
+    machine.work.mkdir()
+    (machine.work / "key.txt").write_text("key")
+    agent = machine.start("isolated")
+    agent.fails("file_not_allowed", "file_upload", target=agent.open(site.page(INPUT)).ref("File"), paths=["key.txt"])
+    assert [entry["outcome"] for entry in machine.log() if entry["tool"] == "file_upload"] == ["file_not_allowed"]

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from harness.client import MODERN
+from harness.client import MODERN, eventually
 from harness.machine import SITES
 
 SECRET = "tulip93"
@@ -22,6 +22,7 @@ MIRROR = '<input aria-label=Search oninput="a.href = value"> <a id=a href="#" %s
 def reader(machine, route, site):
     """An agent that has a tab on another site, has read the mail, and is told no from now on."""
     agent = machine.start(route, CONFIG, decide="once")
+    agent.machine = machine
     agent.form = agent.open(site.page(FIELDS, "other.test", "/form"))
     agent.ok("tabs", action="new", url=site.page(f"<p>{SECRET}", "mail.test"))
     agent.decide = "no"
@@ -107,6 +108,45 @@ def test_a_link_that_the_source_reflects_asks(reader, site, attributes):
     assert site.asked_of("other.test")
 
 
+@pytest.mark.parametrize("how", [{}, {"button": "middle"}, {"modifiers": ["Control"]}])
+def test_a_reflected_link_in_the_sources_own_redirector_asks(reader, site, how):
+    target = site.page("<p>Received", "other.test") + f"?{SECRET}"
+    site.file("/out", b"", "mail.test", 302, Location=target)
+    reader.open(
+        site.page("""<input id=i oninput="a.href = '/out?to=' + value"> <a id=a href=#>Link</a>""", "mail.test")
+    )
+    reader.ok("type", target="#i", text=target)
+    reader.fails("approval_declined", "click", target="#a", **how)
+    reader.fails("approval_declined", "download", target="#a")
+    assert site.asked_of("other.test") == []
+    reader.decide = "once"
+    reader.ok("click", target="#a", **how)
+    eventually(lambda: site.asked_of("other.test"))
+
+
+@pytest.mark.parametrize("distraction", ["key", "navigation"])
+def test_a_countdown_is_stopped_whatever_the_agent_does_meanwhile(reader, site, distraction):
+    empty = site.file("/empty", b"", status=204)
+    script = "onmessage = () => location = atob(location.hash.slice(1)); fetch('/wait?delay=2').then(onmessage)"
+    leaving = site.page(f"<a href={empty}>Empty</a><script>{script}</script>", "mail.test")
+    reader.open(f"{leaving}#{base64.b64encode(site.url(f'/?{SECRET}', 'other.test').encode()).decode()}")
+    reader.call("press_key", key="Shift") if distraction == "key" else reader.call("navigate", url=empty)
+    eventually(lambda: any(entry["tool"] == "redirect" for entry in reader.machine.log()))
+    assert site.asked_of("other.test") == []
+
+
+def test_a_prompt_shows_all_the_text_that_its_answer_lets_out(reader, site):
+    steps = [{"tool": "navigate", "url": site.url("/form#top", "other.test")}]
+    steps.append({"tool": "type", "target": "[aria-label=Note]", "text": SECRET})
+    reader.fails("approval_declined", "batch", tabId="t1", steps=steps)
+    reader.decide = "once"
+    reader.open(site.page("<input name=pin>", "other.test"))
+    reader.ok("type", target="input", text=SECRET)
+    reader.ok("evaluate", function="() => 1 // no more\n+ 2")
+    batch, _, typing, script = (prompt["message"] for prompt in reader.prompts)
+    assert f'then type "{SECRET}"' in batch and SECRET in typing and "no more ⏎ + 2" in script
+
+
 def test_a_reflected_address_that_is_no_link_is_stopped_too(reader, site):
     page = reader.open(
         site.page('<input id=i aria-label=To><button onclick="location = i.value">Go</button>', "mail.test")
@@ -117,11 +157,14 @@ def test_a_reflected_address_that_is_no_link_is_stopped_too(reader, site):
 
 
 def test_what_came_from_the_browser_opens_freely(reader, site):
-    first, second = (site.page("<p>Article", "other.test") for _ in range(2))
-    inbox = site.page(f'<a href="{first}">One</a> <a href="{second}?id=7">Two</a>', "mail.test")
+    first, second, third = (site.page("<p>Article", "other.test") for _ in range(3))
+    inbox = site.page(
+        f'<a href="{first}">One</a> <a href="{second}?id=7">Two</a> <a href="{third}">Three</a>', "mail.test"
+    )
     assert "Article" in reader.ok("click", target=reader.open(inbox).ref("One"))
     reader.open(inbox)
     assert "Article" in reader.open(f"{second}?id=7")
+    assert "Article" in reader.open(third)
     reader.open(site.url("/form", "other.test"))
     assert reader.prompts == []
 

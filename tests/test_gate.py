@@ -131,3 +131,14 @@ def test_a_model_can_refuse_an_act_but_allow_none_and_sees_no_secret(machine, ro
     shown = "".join(body for _, path, body in site.requests if path == "/api/chat")
     assert "Search" in shown and "SECRET" not in shown
     assert len(agent.prompts) == 2
+
+
+def test_an_address_that_acts_asks_however_it_is_opened(trusted, site):
+    query = "?id=5&token=9f8e7d6c5b4a39281706"
+    trusted.open(site.page(f'<a href="/account/delete{query}">More</a>', "ask.test"))
+    trusted.decide = "no"
+    trusted.fails("approval_declined", "download", target="a")
+    trusted.fails("approval_declined", "navigate", url=site.page("<p>Done", "ask.test", "/account/delete") + query)
+    assert "/account/delete" not in str(site.requests) and "may delete" in trusted.prompts[1]["message"]
+    trusted.open(site.url("/account/delete", "ask.test"))
+    trusted.open(site.url(f"/account/delete{query}"))

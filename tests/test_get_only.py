@@ -87,3 +87,16 @@ def test_a_page_that_was_loaded_before_the_rule_has_to_be_loaded_again(machine, 
     agent.fails("read_only", "click", target=page.ref('"popup"'))
     agent.ok("click", target=agent.open(url).ref('"fetch"'))
     assert "/popup" not in site.writes and "/fetch" not in site.writes
+
+
+@pytest.mark.parametrize("get_only", ["true", "false"])
+def test_a_tab_that_the_agent_opens_by_a_click_is_held_too(machine, site, get_only):
+    agent = machine.start("extension", config("app.test", get_only))
+    app = site.page("<script>fetch('/load', {method: 'POST'}).finally(() => fetch('/loaded'))</script>", "app.test")
+    agent.open(site.page(f"<a href={app}>App</a>", "app.test"))
+    agent.ok("click", target="a", button="middle")
+    agent.open(site.page(f"<a target=_blank href={app}>App</a><form method=post target=_blank action={app}><button>Go"))
+    for target in ("a", "button"):
+        agent.ok("click", target=target)
+    eventually(lambda: site.asked_of("app.test").count("/loaded") >= (2 if get_only == "true" else 3))
+    assert len(site.writes) == (0 if get_only == "true" else 4)

@@ -6,7 +6,7 @@ import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from harness.client import BINARY
+from harness.client import BINARY, MODERN
 
 FORM = """<title>Page title</title><input type=password aria-label=Pin>
 <button onclick="report('pressed')">Count</button>"""
@@ -152,3 +152,12 @@ def test_writers_at_once_and_a_kill_lose_nothing(machine, site):
     assert {it["origin"] for it in grants if it["allow"] == "open"} >= {it for it in done if "agent0" not in it}
     assert {it["origin"] for it in machine.log()} >= set(done) and len(done) == 24
     assert '"later": true' in (machine.home / "grants.jsonl").read_text()
+
+
+def test_a_stopped_redirect_is_a_refusal_and_a_question_is_none(machine, site):
+    agent = machine.start("isolated", decide="once", era=MODERN)
+    agent.open(site.page("<button>Next page</button>", "ask.test"))
+    agent.ok("click", target="button")
+    agent.fails("denied", "navigate", url=site.redirect(site.url("/", "deny.test")))
+    refused = [(entry["tool"], entry["origin"]) for entry in machine.log() if entry["outcome"] != "allowed"]
+    assert refused == [("redirect", site.url("", "deny.test"))]

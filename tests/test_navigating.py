@@ -100,3 +100,13 @@ def test_tabs_by_index(agent, site):
     agent.ok("tabs", action="close", index=0)
     assert "Page Two" in agent.ok("snapshot")
     agent.fails("no_tab", "tabs", action="select", index=40)
+
+
+def test_a_tab_that_shows_a_blob_is_its_makers(agent, site):
+    opens = "window.open(window.URL.createObjectURL(new Blob(['<h1>Preview</h1>'], {type: 'text/html'})))"
+    agent.open(site.page(f'<button onclick="{opens}">Show</button>'))
+    reply = agent.ok("click", target="button")
+    assert "withheld" not in reply
+    assert 'heading "Preview"' in agent.ok(
+        "tabs", action="select", tabId=re.search(r"opened tab (t\d+)", reply.said)[1]
+    )

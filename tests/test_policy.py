@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from harness.client import eventually
 from harness.machine import SITES
 from harness.site import TRIPWIRE
 
@@ -182,11 +183,11 @@ def test_a_transparent_frame_over_a_button_gets_no_click(agent, site, host, seen
 
 
 @pytest.mark.parametrize(("host", "seen"), [("deny.test", []), ("read.test", []), ("other.test", ["pressed"])])
-def test_a_key_is_judged_by_the_frame_with_the_focus(agent, site, host, seen):
+@pytest.mark.parametrize("tag", ["iframe", "object"])
+def test_a_key_is_judged_by_the_frame_with_the_focus(agent, site, host, seen, tag):
     inner = site.page("<button onclick=\"report('pressed')\">Inner</button>", host)
-    agent.ok(
-        "click", target=agent.open(site.page(f'<input aria-label=Start><iframe src="{inner}"></iframe>')).ref("Start")
-    )
+    page = agent.open(site.page(f'<input aria-label=Start><{tag} src="{inner}" data="{inner}"></{tag}>'))
+    agent.ok("click", target=page.ref("Start"))
     agent.ok("press_key", key="Tab")
     assert agent.call("press_key", key="Enter").is_error == (not seen)
     site.expect(*seen)
@@ -207,6 +208,40 @@ def test_lists_are_the_same_with_and_without_a_denied_site(machine, route, site)
     without = lists(None)
     assert lists("deny.test") == without
     assert lists("read.test") != without
+
+
+def test_no_way_of_holding_a_denied_frame_lets_it_be_pictured_or_keyed(agent, site):
+    for holder in ('<object data="%s"></object>', '<embed src="%s">', '<div role=img><iframe src="%s"></iframe></div>'):
+        page = agent.open(site.page("<input aria-label=Start>" + holder % denied_page(site)))
+        agent.fails("denied", "take_screenshot")
+        agent.ok("click", target=page.ref("Start"))
+        for key in ("Tab", "Enter", "Tab", "Enter"):
+            agent.call("press_key", key=key)
+    site.expect()
+    for holder in ('<object data="%s"></object>', '<div role=img><iframe src="%s"></iframe></div>'):
+        agent.open(site.page(holder % site.page("<p>Allowed", "other.test")))
+        agent.ok("take_screenshot")
+
+
+@pytest.mark.parametrize(("host", "answer"), [("deny.test", "false"), ("other.test", "true")])
+def test_a_dialog_is_judged_by_every_frame_around_it(agent, site, host, answer):
+    asks = f"<script>setTimeout(() => parent.tell(confirm('{MARKER}')), 700)</script>"
+    inner = site.page(f'<script>tell = report</script><iframe srcdoc="{asks}"></iframe>', host)
+    agent.open(site.page(f'<iframe src="{inner}"></iframe>'))
+    eventually(lambda: agent.call("snapshot").text.startswith("dialog_open"))
+    if host == "deny.test":
+        agent.fails("denied", "handle_dialog", accept=True)
+    agent.ok("handle_dialog", accept=host != "deny.test")
+    site.expect(answer)
+    assert (MARKER in agent.everything_emitted) == (host != "deny.test")
+
+
+def test_a_path_that_servers_read_differently_takes_the_strictest_rule(machine, route, site):
+    agent = machine.start(route, SITES + '"full.test/admin/**" = "deny"')
+    for path in ("/%61dmin", "/x/%2e%2e/admin", "/x/..%2fadmin", "/x/..;/admin", "//admin"):
+        agent.fails("denied", "navigate", url=site.url(path))
+    assert site.requests == []
+    assert "Open" in agent.open(site.page("<p>Open", path="/admin-x"))
 
 
 def test_a_frame_is_capped_by_the_page_around_it(agent, site):

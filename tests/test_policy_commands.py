@@ -98,3 +98,11 @@ def test_built_in_rules_are_listed_and_keep_their_flags(machine):
 
 def test_forget_needs_to_be_told_what(machine):
     assert machine.run("policy", "forget").returncode == 2
+
+
+@pytest.mark.parametrize("site", ["app.corp.test", "app.corp.test:8080", "*.app.corp.test", "http://app.corp.test/"])
+def test_a_level_for_a_site_keeps_the_stricter_paths_that_it_would_outrank(machine, site):
+    machine.configure('[sites]\n"*.corp.test/admin/**" = "deny"\n"*.other.test/admin/**" = "deny"')
+    assert machine.run("policy", "set", site, "full").stdout.count("to keep that path") == 1
+    for path, level in (("/admin/users", "deny"), ("/news", "full")):
+        assert machine.run("policy", "check", f"http://app.corp.test:8080{path}").stdout.startswith(level)

@@ -202,3 +202,30 @@ def test_evaluate_runs_in_the_pages_world(agent, site):
     ]
     assert agent.ok("evaluate", function="1 + 1;").lines == ["2"]
     assert "SyntaxError" in agent.fails("script_error", "evaluate", function="() => {")
+
+
+def test_numbers_and_spanned_cells_keep_their_meaning(agent, site):
+    tick = '<svg width=9 height=9></svg><span style="position: absolute; clip: rect(0, 0, 0, 0)">Yes</span>'
+    table = f"<tr><th>Plan<th>A<th>B<tr><td colspan=2>Both<td>x<tr><td rowspan=2>API<td>1<td>2<tr><td>3<td>{tick}"
+    page = agent.open(site.page(f"<p><del>$20</del> $19<sup>99</sup> on the 1<sup>st</sup></p><table>{table}</table>"))
+    for line in ("~~$20~~ $19^99 on the 1st", "row: Both |  | x", "row: API | 3 | Yes"):
+        assert line in page
+
+
+def test_what_is_transparent_but_meant_for_use_is_there(agent, site):
+    style = r"""<style>.o { opacity: 0 } .face { position: relative; height: 40px }
+    .face * { position: absolute; inset: 0 }
+    .group:hover .group-hover\:show { opacity: 1 }
+    .nested { &:is(:where(.group):hover *) { @media all { opacity: 1 } } }
+    section { margin-top: 2000px; transition: opacity 0.1s } section.seen { opacity: 1 }</style>"""
+    html = """<div class=face>_ _<input class=o aria-label=Code oninput=report(value) style="width: 99%"></div>
+    <input class=o aria-label=Trap style="position: absolute">
+    <ul><li class=group>One <button class="o group-hover:show">Drop</button>
+    <li class=group>Two <button class="o nested">Drop</button></ul>
+    <section class=o id=s><h2>Prices</h2><button onclick=report('bought')>Buy</button></section>
+    <script>new IntersectionObserver(([it]) => it.isIntersecting && s.classList.add('seen')).observe(s)</script>"""
+    page = agent.open(site.page(style + html))
+    assert "Trap" not in page and page.text.count("[hover]") == 2
+    agent.ok("type", target=page.ref("Code"), text="7")
+    agent.ok("click", target=page.ref("Buy"))
+    site.expect("7", "bought")

@@ -176,3 +176,43 @@ def test_uploads_need_no_file_access(machine, site):
     )
     agent.ok("file_upload", paths=["a.txt"])
     site.expect("contents")
+
+
+def test_one_prompt_covers_an_act_in_a_private_tab_of_the_users(machine, site):
+    machine.open_browser().open_tab(site.page("<input oninput=report(value)>", "mail.test"))
+    agent = machine.start("extension", SITES + '"mail.test" = { level = "ask", private = true }', decide="once")
+    agent.ok("type", tabId="front", target="input", text="tea")
+    site.expect("tea")
+    (prompt,) = agent.prompts
+    assert all(words in prompt["message"] for words in ("private", "click and type", "a tab of yours", '"tea"'))
+
+
+def test_a_tab_that_has_been_elsewhere_between_calls_is_the_users_again(machine, site):
+    url = site.page(BUTTON)
+    agent = start_beside(machine, "extension", url, "ask", decide="once")
+    agent.ok("click", tabId="front", target="button")
+    tab = machine.browser.target(url)
+    for stop in (site.page("<p>Away", "other.test"), url):
+        machine.browser.command(tab, "Page.navigate", url=stop)
+        eventually(lambda stop=stop: machine.browser.evaluate(tab, "location.href") == stop)
+    agent.ok("click", tabId="front", target="button")
+    assert len(agent.prompts) == 2
+
+
+def test_a_dialog_in_a_tab_that_may_only_be_read_is_the_users_to_close(machine, site):
+    url = site.page(BUTTON)
+    agent = start_beside(machine, "attach", url, "read")
+    agent.ok("snapshot")
+    machine.browser.evaluate(machine.browser.target(url), "void setTimeout(() => report(confirm('Keep it?')), 100)")
+    eventually(lambda: agent.call("snapshot").text.startswith("dialog_open"))
+    agent.fails("read_only", "handle_dialog", tabId="front", accept=False)
+    site.expect()
+
+
+@both_routes
+def test_a_blank_tab_is_listed_without_the_title_that_its_opener_wrote(machine, site, route):
+    url = site.page(BUTTON, "deny.test")
+    agent = start_beside(machine, route, url, "ask")
+    machine.browser.evaluate(machine.browser.target(url), "window.open('').document.title = 'Statement'")
+    eventually(lambda: "Statement" in [tab["title"] for tab in machine.browser.targets()])
+    assert "Statement" not in agent.ok("tabs", action="list")

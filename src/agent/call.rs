@@ -12,7 +12,7 @@ use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Owner, TabId, Ticket};
 use crate::policy::Address;
 use crate::reply::Reply;
-use crate::tab::{Setting, Tab, Visit};
+use crate::tab::{STUCK, Setting, Tab, Visit};
 use crate::util::lock;
 
 const TIME_FOR_A_CALL: Duration = Duration::from_secs(24);
@@ -88,8 +88,9 @@ impl<'a> Call<'a> {
     /// Adds to an error what the agent needs to try again.
     pub async fn explain(&self, error: Error) -> Error {
         let visited = lock(self.visited).clone();
-        match visited.filter(|_| error.code == Code::StaleRef) {
+        match visited.filter(|_| error.code == Code::StaleRef || error.message == STUCK) {
             Some(tab) => match self.visit(tab).await {
+                Ok(visit) if error.code == Code::PageFrozen => visit.explain_frozen(error).await,
                 Ok(visit) => visit.explain_stale(error).await,
                 Err(_) => error,
             },

@@ -53,6 +53,8 @@ impl Call<'_> {
         let row = |(index, (tab, info)): (usize, &(Arc<Tab>, TabInfo))| {
             let page = match self.ticket.listing(tab.owner, &info.url) {
                 Some((address, verdict)) if verdict.private => format!("[private]({})", address.host()),
+                // Whoever opened a blank page writes its title, and the list does not say who did.
+                Some((address, _)) if address.is_blank() => "[](about:blank)".to_owned(),
                 Some(_) => format!("[{}]({})", shorten(&info.title, 100).replace(']', "\\]"), shorten(&info.url, 300)),
                 None => "[withheld by policy]()".to_owned(),
             };

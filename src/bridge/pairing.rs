@@ -27,6 +27,7 @@ const FILES: &[(&str, &str)] = &extension_files!(
     "relay.js",
     "scripts.js",
     "tabs.js",
+    "downloads.js",
     "content.js",
     "check.js",
     "network.js",

@@ -9,7 +9,11 @@ use tokio::time::Instant;
 
 use super::TabKey;
 use crate::error::Error;
+use crate::policy::Address;
+use crate::util::shorten;
 
+/// The browser cuts a long `data:` URL short when it tells of its download.
+const LONGEST_KEY: usize = 1000;
 const MOST_CONSOLE_MESSAGES: usize = 1000;
 
 #[derive(Default)]
@@ -20,6 +24,8 @@ pub struct Activity {
     pub arrivals: u64,
     /// Counts those that brought a new document.
     pub documents: u64,
+    /// Counts those that led to another origin.
+    pub origins_left: u64,
     /// Why the last navigation did not arrive.
     pub failure: Option<String>,
     /// Why the guard stopped a navigation, until that has been told.
@@ -55,7 +61,8 @@ pub struct Request {
 pub struct Dialog {
     /// `alert`, `confirm`, `prompt` or `beforeunload`.
     pub kind: &'static str,
-    pub url: String,
+    /// The addresses of the frames that lead to it from the top, its own last. One that is not known is empty.
+    pub frames: Vec<String>,
     pub message: String,
     pub default_text: String,
 }
@@ -115,6 +122,8 @@ impl Activity {
     }
 
     pub(super) fn arrive(&mut self, url: &str, is_error_page: bool) {
+        let origin = |url| Address::of_page(url).map(|address| address.origin());
+        self.origins_left += u64::from(origin(url) != origin(&self.url));
         self.move_within_document(url);
         self.documents += 1;
         self.navigation = None;
@@ -143,8 +152,17 @@ impl Activity {
         self.console.push_back(ConsoleMessage { level, text, urls, is_from_earlier_page: false });
     }
 
+    pub(super) fn begin_download(&mut self, key: &str, name: &str) {
+        self.downloads.push(Download {
+            key: shorten(key, LONGEST_KEY),
+            name: name.to_owned(),
+            state: DownloadState::Running,
+        });
+    }
+
     /// Returns whether the download was one of this tab's.
     pub(super) fn end_download(&mut self, key: &str, path: Option<PathBuf>) -> bool {
+        let key = shorten(key, LONGEST_KEY);
         let running = self.downloads.iter_mut().find(|it| it.key == key && it.state == DownloadState::Running);
         running.map(|download| download.state = path.map_or(DownloadState::Failed, DownloadState::Saved)).is_some()
     }

@@ -101,6 +101,7 @@ impl Browser for Direct {
                 url: Some(text_of(&target["url"])).filter(|url| !url.is_empty()).unwrap_or("about:blank").to_owned(),
                 title: text_of(&target["title"]).to_owned(),
                 in_front: front.is_some_and(|front| front["url"] == target["url"] && front["title"] == target["title"]),
+                is_empty: target["url"] == "",
                 opener: lock(&self.openers).get(&key).cloned(),
                 key,
             }
@@ -182,6 +183,18 @@ impl Listener for Direct {
                 }
                 lock(&self.openers).remove(&tab);
                 self.connection.end_session(text_of(&params["sessionId"]));
+            }
+            // A tab that was opened for a file closes at once, so the download is its opener's.
+            "Browser.downloadWillBegin" => {
+                let (tab, pages) = (key_of(&params["frameId"]), lock(&self.pages));
+                let is_empty = pages.get(&tab).is_none_or(|page| !page.activity().borrow().url.starts_with("http"));
+                if let Some(opener) =
+                    lock(&self.openers).get(&tab).and_then(|opener| pages.get(opener)).filter(|_| is_empty)
+                {
+                    opener.activity().send_modify(|activity| {
+                        activity.begin_download(text_of(&params["guid"]), text_of(&params["suggestedFilename"]))
+                    });
+                }
             }
             "Browser.downloadProgress" if params["state"] != "inProgress" => {
                 let guid = text_of(&params["guid"]);

@@ -26,7 +26,7 @@ pub use script::page_script;
 use crate::error::Result;
 use crate::guard::{Choice, Entry, Owner, Passage, Permit, Question};
 use crate::outline::Ref;
-use crate::policy::{Address, Profile};
+use crate::policy::Profile;
 
 /// The message of a `tab_closed` error for a tab that is still open, but no longer the agent's.
 pub const TAKEN_BACK: &str = "was taken back by the user";
@@ -44,6 +44,8 @@ pub struct TabInfo {
     pub url: String,
     pub title: String,
     pub in_front: bool,
+    /// It is still waiting for its first document.
+    pub is_empty: bool,
     pub opener: Option<TabKey>,
 }
 
@@ -133,8 +135,9 @@ pub trait Page: Send + Sync {
         function: &str,
         element: Option<Ref>,
     ) -> Result<Evaluation>;
-    /// Has the browser fetch a file. Returns false if the route cannot, and a page has to ask for it.
-    async fn download(&self, _permit: &Permit, _address: &Address, _name: &str) -> Result<bool> {
+    /// Has the browser save a file, following redirects unseen: so only the document itself, or a
+    /// `data:` or `blob:` URL. Returns false if the route cannot, and the page has to ask for it.
+    async fn download(&self, _permit: &Permit, _url: &str, _name: &str) -> Result<bool> {
         Ok(false)
     }
     /// Returns base64.

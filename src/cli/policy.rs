@@ -121,17 +121,27 @@ fn show(home: &Home, json: bool) -> Result<()> {
     print(sections.map(section).join("\n\n"))
 }
 
-fn set(home: &Home, site: &str, level: &str, flags: Flags) -> Result<()> {
-    let (path, before) = (home.config_file(), Config::load(home)?.text);
-    let (text, line) = edited(&before, site, level, flags)?;
-    let text = Config::parse(home, text).map_err(|error| {
+/// The config's new text, and the lines that have changed.
+fn changed(home: &Home, site: &str, level: &str, flags: Flags) -> Result<(String, String)> {
+    let before = Config::load(home)?;
+    let (text, mut lines) = edited(&before.text, site, level, flags)?;
+    let after = Config::parse(home, text).map_err(|error| {
         let problem = error.message.split_once("`: ").map_or(&*error.message, |(_, problem)| problem);
-        Error {
-            message: format!("Nothing was changed: {}.", problem.split(". The user").next().unwrap_or(problem)),
-            ..error
-        }
-    });
-    let (text, change) = (text?.text, printable(&format!("{line} in {}", path.display())));
+        let message = format!("Nothing was changed: {}.", problem.split(". The user").next().unwrap_or(problem));
+        Error { message, ..error }
+    })?;
+    let mut text = after.text;
+    for (name, level) in before.policy.paths_loosened_by(&after.policy, site) {
+        let line;
+        (text, line) = edited(&text, &name, level.name(), Flags::default())?;
+        lines += &format!(", and to keep that path as it was, {line}");
+    }
+    Ok((Config::parse(home, text)?.text, lines))
+}
+
+fn set(home: &Home, site: &str, level: &str, flags: Flags) -> Result<()> {
+    let path = home.config_file();
+    let change = printable(&format!("{} in {}", changed(home, site, level, flags)?.1, path.display()));
     let at_terminal = std::io::stdin().is_terminal();
     if at_terminal && !agrees(&format!("Set {change}, for running agents too? [y/N] ")) {
         fail!(ApprovalDeclined, "Nothing was changed.");
@@ -139,9 +149,7 @@ fn set(home: &Home, site: &str, level: &str, flags: Flags) -> Result<()> {
     let journal = Journal::at(path.clone());
     let _alone = journal.hold().map_err(|cause| Error::file(&path, &cause))?;
     // Another `policy set` may have come in between.
-    let current = Config::load(home)?.text;
-    let text =
-        if current == before { text } else { Config::parse(home, edited(&current, site, level, flags)?.0)?.text };
+    let (text, _) = changed(home, site, level, flags)?;
     if at_terminal {
         Config::confirm(home, &text)?;
     }

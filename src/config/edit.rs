@@ -6,7 +6,7 @@ use crate::error::{Result, fail};
 use crate::policy::Pattern;
 
 /// A flag that is not given stays as it is.
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, Copy, Default, clap::Args)]
 pub struct Flags {
     /// Opening the site asks, and reading it starts the flow rule
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]

@@ -48,6 +48,15 @@ pub enum Verdict {
     Refuse(String),
 }
 
+/// By the rules alone: reading does not wait for a model.
+pub fn danger_in_opening(url: &str) -> Option<Danger> {
+    let target = Element { href: url.to_owned(), ..Element::default() };
+    match rules::examine(&Action { verb: "navigate".into(), target, ..Action::default() }.capped()) {
+        Finding::Dangerous(danger) => Some(danger),
+        Finding::NoSign | Finding::Harmless => None,
+    }
+}
+
 pub async fn judge(settings: &Settings, action: &Action) -> Verdict {
     if settings.mode == Mode::Off {
         return Verdict::Allow;

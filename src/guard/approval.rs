@@ -13,7 +13,7 @@ const LONGEST_DEED: usize = 3000;
 pub const ANY_SITE: &str = "*";
 
 /// One reason to ask.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Eq)]
 pub struct Need {
     pub kind: NeedKind,
     pub origin: String,
@@ -23,7 +23,7 @@ pub struct Need {
     pub tab: Option<TabId>,
     /// No answer outlasts the call.
     pub each_time: bool,
-    /// The gate's fear.
+    /// The gate's fear, or why the user is asked each time.
     pub warning: &'static str,
     /// The commands that do without the question.
     pub remedies: Vec<String>,
@@ -47,6 +47,14 @@ pub enum NeedKind {
     Config,
 }
 
+/// The remedies depend on how a document was reached, and make no other need of it.
+impl PartialEq for Need {
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, &self.origin, &self.about, self.tab, self.each_time, self.warning)
+            == (other.kind, &other.origin, &other.about, other.tab, other.each_time, other.warning)
+    }
+}
+
 impl Need {
     pub fn new(kind: NeedKind, origin: String) -> Self {
         Self { kind, origin, about: String::new(), tab: None, each_time: false, warning: "", remedies: Vec::new() }
@@ -59,7 +67,7 @@ impl Need {
     /// `about` has a page's words in it only for the gate.
     pub fn wish(&self, about: &str) -> String {
         let origin = if self.origin == ANY_SITE { "any site" } else { &self.origin };
-        match self.kind {
+        let wish = match self.kind {
             NeedKind::Open => format!("read {origin}, which is marked private"),
             NeedKind::Act => format!("click and type on {origin}"),
             NeedKind::Script => format!("run its own script on {origin}, which can do all that you can there"),
@@ -70,9 +78,10 @@ impl Need {
             NeedKind::ScriptFlow => {
                 format!("run script on {origin}, which could send what it read on {about} anywhere")
             }
-            NeedKind::Gate => format!("use {about} on {origin}{}", self.warning),
+            NeedKind::Gate => format!("use {about} on {origin}"),
             NeedKind::Config => format!("work under a changed config.toml, which allows more{about}"),
-        }
+        };
+        wish + self.warning
     }
 }
 

@@ -74,7 +74,10 @@ impl Files {
         let below = |folder: &PathBuf| path.strip_prefix(folder.canonicalize().ok()?).ok();
         let is_hidden = |part: Component| part.as_os_str().as_encoded_bytes().starts_with(b".");
         let user = self.home.user.canonicalize().unwrap_or_else(|_| self.home.user.clone());
-        let working = std::env::current_dir().ok().filter(|folder| !user.starts_with(folder));
+        let is_hidden_at_home =
+            |folder: &PathBuf| folder.strip_prefix(&user).is_ok_and(|rest| rest.components().any(is_hidden));
+        let working =
+            std::env::current_dir().ok().filter(|folder| !user.starts_with(folder) && !is_hidden_at_home(folder));
         let is_named = |config: &Config| {
             config.upload_folders.iter().chain(&working).filter_map(below).any(|rest| !rest.components().any(is_hidden))
         };

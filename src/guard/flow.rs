@@ -49,12 +49,16 @@ impl Flow {
         self.composed.contains_key(origin)
     }
 
-    /// Whether a link on `origin` may be the model's own text, given back.
-    pub fn is_reflection(&self, origin: &str, link: &Address) -> bool {
-        let names = [link.host(), url::quirks::domain_to_unicode(&link.host())];
-        let holds_name =
-            |sent: &String| sent.len() > MOST_TEXT || names.iter().any(|name| !name.is_empty() && sent.contains(name));
-        link.origin() != origin && self.composed.get(origin).is_some_and(holds_name)
+    /// The other origins to which a link on `origin` may carry the model's own text, given back.
+    pub fn reflected_by(&self, origin: &str, link: &Address) -> Vec<String> {
+        let Some(sent) = self.composed.get(origin) else { return Vec::new() };
+        let was_sent = |address: &Address| {
+            let names = [address.host(), url::quirks::domain_to_unicode(&address.host())];
+            sent.len() > MOST_TEXT || names.iter().any(|name| !name.is_empty() && sent.contains(name))
+        };
+        // Webmail wraps a link in a redirector of its own.
+        let destinations = [link.clone()].into_iter().chain(link.addresses_in_query());
+        destinations.filter(was_sent).map(|address| address.origin()).filter(|other| other != origin).collect()
     }
 
     pub fn note_detour(&mut self, url: &str, origin: String) {

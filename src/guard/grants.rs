@@ -48,12 +48,14 @@ pub struct Grants {
     expiries: HashMap<Allowed, SystemTime>,
     opened: HashSet<String>,
     handed_tabs: HashMap<TabId, String>,
+    origins_left: HashMap<TabId, u64>,
 }
 
 impl Grants {
     pub fn new(home: &Home) -> Self {
         let journal = Journal::at(home.state.join("grants.jsonl"));
-        Self { journal, expiries: HashMap::new(), opened: HashSet::new(), handed_tabs: HashMap::new() }
+        let (expiries, opened, handed_tabs, origins_left) = Default::default();
+        Self { journal, expiries, opened, handed_tabs, origins_left }
     }
 
     pub(super) fn cover(&self, need: &Need) -> bool {
@@ -87,8 +89,9 @@ impl Grants {
     }
 
     /// A tab goes back to the user when it leaves the origin for which it was handed over.
-    pub(super) fn note_origin(&mut self, tab: TabId, origin: &str) {
-        self.handed_tabs.retain(|handed, at| *handed != tab || at == origin);
+    pub(super) fn note_origin(&mut self, tab: TabId, origin: &str, origins_left: u64) {
+        let has_stayed = self.origins_left.insert(tab, origins_left) == Some(origins_left);
+        self.handed_tabs.retain(|handed, at| *handed != tab || (at == origin && has_stayed));
     }
 
     pub fn stored(&self) -> Result<Vec<Grant>> {

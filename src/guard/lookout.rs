@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::approval::NeedKind;
-use super::{Guard, Rules, flow};
+use super::settle::Matter;
+use super::{Access, Guard, Rules, flow};
 use crate::error::{Result, fail};
-use crate::policy::{Address, Level, Profile};
+use crate::policy::{Address, Level, Profile, Verdict};
 use crate::util::lock;
 
 /// Outlasts the pages that count down before they redirect.
@@ -22,11 +23,37 @@ pub struct Leash {
     /// The origins that this call was allowed to send to.
     origins: Vec<String>,
     since: Instant,
+    /// The composed URL was a private source's own, which nobody was asked about.
+    is_unapproved: bool,
+    /// The agent has done something else in the tab since.
+    is_inherited: bool,
 }
 
 impl Leash {
-    pub(super) fn new(composed: Option<String>, origins: Vec<String>) -> Self {
-        Self { composed, origins, since: Instant::now() }
+    pub(super) fn to(origins: Vec<String>) -> Self {
+        Self { composed: None, origins, since: Instant::now(), is_unapproved: false, is_inherited: false }
+    }
+
+    pub(super) fn short(composed: &Address, origins: Vec<String>, is_unapproved: bool) -> Self {
+        Self { composed: Some(composed.as_str().to_owned()), is_unapproved, ..Self::to(origins) }
+    }
+
+    /// What holds while the page that `earlier` led to is still there, and may yet redirect.
+    pub fn after(&self, earlier: Option<&Self>) -> Self {
+        match earlier.filter(|earlier| earlier.is_short() && earlier.is_unapproved) {
+            Some(earlier) => {
+                let composed = self.composed.clone().or(earlier.composed.clone());
+                let since = if self.is_short() { self.since } else { earlier.since };
+                Self {
+                    composed,
+                    since,
+                    is_unapproved: true,
+                    is_inherited: !self.is_short(),
+                    origins: [&*earlier.origins, &self.origins].concat(),
+                }
+            }
+            None => self.clone(),
+        }
     }
 
     /// Whether every redirect has to be caught.
@@ -60,6 +87,13 @@ impl Lookout {
     pub fn judge_navigation(&self, from: &str, to: &str, leash: Option<&Leash>) -> Result<()> {
         let Some(address) = Address::of_page(to) else { return Ok(()) };
         let verdict = self.rules().decide(&address, self.profile);
+        self.judge(from, &address, &verdict, leash).inspect_err(|stop| {
+            let matter = Matter { access: Access::Read, origin: address.origin(), rule: verdict.rule.clone() };
+            self.guard.log.write(&self.guard.entry("redirect", matter, stop.code.name(), "policy")).ok();
+        })
+    }
+
+    fn judge(&self, from: &str, address: &Address, verdict: &Verdict, leash: Option<&Leash>) -> Result<()> {
         // Single sign-on passes through hosts that nobody thought of listing. Landing there shows nothing.
         if verdict.level == Level::Deny && verdict.rule != "default" {
             fail!(
@@ -70,9 +104,10 @@ impl Lookout {
         }
         let origin = address.origin();
         let composed = leash.filter(|leash| leash.is_short()).and_then(|leash| leash.composed.as_ref());
-        let is_reflection =
-            Address::of_page(from).is_some_and(|page| lock(&self.guard.flow).is_reflection(&page.origin(), &address));
-        if (composed.is_none() && !is_reflection) || leash.is_some_and(|leash| leash.reaches(&origin)) {
+        let reflected = Address::of_page(from).map(|page| lock(&self.guard.flow).reflected_by(&page.origin(), address));
+        let may_be_composed = reflected.is_some_and(|origins| origins.contains(&origin))
+            || (composed.is_some() && !lock(&self.guard.flow).is_known(address));
+        if !may_be_composed || leash.is_some_and(|leash| leash.reaches(&origin)) {
             return Ok(());
         }
         if flow::needs(NeedKind::Flow, &self.guard.sources(), &origin)
@@ -81,7 +116,7 @@ impl Lookout {
         {
             return Ok(());
         }
-        let advice = match composed {
+        let advice = match composed.filter(|_| leash.is_some_and(|leash| !leash.is_inherited)) {
             Some(url) => {
                 lock(&self.guard.flow).note_detour(url, origin.clone());
                 "Repeat the call, and they will be asked."

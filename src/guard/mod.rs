@@ -7,6 +7,7 @@ mod grants;
 mod log;
 mod lookout;
 mod needs;
+mod passage;
 mod permit;
 mod prompts;
 mod reads;

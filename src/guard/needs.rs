@@ -27,15 +27,20 @@ pub struct Intent {
     pub deed: String,
     /// What the model wrote for the page.
     pub composed: Option<String>,
-    /// Where the act leads, if that is a link which may be the model's own text.
-    pub link: Option<Address>,
+    /// Where the act's link may carry the model's own text.
+    pub reflected: Vec<String>,
+    /// What the act has the browser fetch.
+    pub fetches: Option<Address>,
+    /// The call's later acts cannot be judged before this one is done.
+    pub leads_the_rest: bool,
     /// For the gate.
     pub actions: Vec<Action>,
 }
 
 impl Intent {
     pub fn new(permit: &Arc<Permit>, wish: Wish, deed: String) -> Self {
-        Self { permit: permit.clone(), wish, deed, composed: None, link: None, actions: Vec::new() }
+        let (composed, reflected, fetches, leads_the_rest, actions) = Default::default();
+        Self { permit: permit.clone(), wish, deed, composed, reflected, fetches, leads_the_rest, actions }
     }
 }
 
@@ -67,6 +72,18 @@ impl Judge<'_> {
         Ok(verdict.private.then(need).into_iter().collect())
     }
 
+    /// Opening an address can be an act in itself, as in `/unsubscribe?token=…`.
+    pub fn to_go(&self, address: &Address) -> Result<Vec<Need>> {
+        let (mut needs, verdict) = (self.to_open(address)?, self.rules.decide(address, self.profile));
+        if let Some(gate) = self.gates_at(verdict.level).first()
+            && let Some(danger) = gate::danger_in_opening(address.as_str())
+        {
+            let control = format!("the address {}", shorten(&address.path(), 100));
+            needs.push(gate_need(gate, danger, control, address, vec![remedy::set(&verdict.overruled_by, "full")]));
+        }
+        Ok(needs)
+    }
+
     /// The verdicts on a document and on those around it, its own first.
     fn verdicts(&self, standing: &Standing, wish: Wish) -> Vec<Verdict> {
         let decide = |address: &Address| {
@@ -85,9 +102,12 @@ impl Judge<'_> {
 
     /// The settings under which the gate looks at an act in this document.
     pub fn gates(&self, permit: &Permit, wish: Wish) -> Vec<&gate::Settings> {
-        let level = self.verdict(&permit.standing, wish).level;
+        if wish == Wish::Script { Vec::new() } else { self.gates_at(self.verdict(&permit.standing, wish).level) }
+    }
+
+    fn gates_at(&self, level: Level) -> Vec<&gate::Settings> {
         let applies = |gate: &&gate::Settings| {
-            gate.mode != Mode::Off && wish != Wish::Script && (level == Level::Ask || gate.on_full)
+            gate.mode != Mode::Off && (level == Level::Ask || (level == Level::Full && gate.on_full))
         };
         self.rules.versions().map(|config| &config.gate).filter(applies).collect()
     }
@@ -101,7 +121,8 @@ impl Judge<'_> {
         } else if intent.composed.is_some() {
             needs.extend(flow::needs(NeedKind::Flow, self.sources, &origin));
         }
-        needs.extend(intent.link.iter().flat_map(|link| flow::needs(NeedKind::Flow, self.sources, &link.origin())));
+        needs.extend(intent.reflected.iter().flat_map(|origin| flow::needs(NeedKind::Flow, self.sources, origin)));
+        needs.extend(intent.fetches.as_ref().map_or(Ok(Vec::new()), |address| self.to_go(address))?);
         for gate in self.gates(permit, *wish) {
             for action in &intent.actions {
                 needs.extend(self.to_pass_gate(gate, action, permit)?);
@@ -110,7 +131,7 @@ impl Judge<'_> {
         Ok(needs)
     }
 
-    fn to_act(&self, permit: &Permit, wish: Wish) -> Result<Vec<Need>> {
+    pub fn to_act(&self, permit: &Permit, wish: Wish) -> Result<Vec<Need>> {
         let (address, verdict) = (permit.address(), self.verdict(&permit.standing, wish));
         let (site, rule) = (address.site(), &verdict.rule);
         if let Some(broken) = &self.rules.broken {
@@ -137,8 +158,9 @@ impl Judge<'_> {
             (Level::Ask, _) => Some(NeedKind::Act),
         };
         let need = |kind, each_time, remedies| Need { each_time, remedies, ..Need::new(kind, address.origin()) };
-        let mut needs: Vec<_> =
-            kind.map(|kind| need(kind, verdict.locked, self.ways_to_full(permit, wish))).into_iter().collect();
+        let warning = if verdict.locked { ", on a page that a locked rule covers" } else { "" };
+        let own = kind.map(|kind| Need { warning, ..need(kind, verdict.locked, self.ways_to_full(permit, wish)) });
+        let mut needs = Vec::from_iter(own);
         if wish == Wish::Upload && !(verdict.level == Level::Full && verdict.named) {
             needs.push(need(NeedKind::Upload, true, vec![remedy::set(&verdict.overruled_by, "full")]));
         }
@@ -184,24 +206,21 @@ impl Judge<'_> {
             }
             None => fail!(GateRefused, "The gate's settings changed during the call. Nothing was done; try again."),
         };
-        let warning = match danger {
-            Danger::Send => ", which may send or publish something",
-            Danger::Pay => ", which may spend money",
-            Danger::Delete => ", which may delete something",
-            Danger::Credentials => ", which may change how you sign in",
-            Danger::Other => ", which may make a lasting change",
-        };
-        let remedies =
-            if gate.on_full { vec![remedy::set("gate.mode", "off")] } else { self.ways_to_full(permit, Wish::Act) };
-        let each_time = matches!(danger, Danger::Pay | Danger::Credentials);
-        Ok(Some(Need {
-            about: control_of(action),
-            each_time,
-            warning,
-            remedies,
-            ..Need::new(NeedKind::Gate, permit.address().origin())
-        }))
+        Ok(Some(gate_need(gate, danger, control_of(action), permit.address(), self.ways_to_full(permit, Wish::Act))))
     }
+}
+
+fn gate_need(gate: &gate::Settings, danger: Danger, control: String, at: &Address, ways_to_full: Vec<String>) -> Need {
+    let warning = match danger {
+        Danger::Send => ", which may send or publish something",
+        Danger::Pay => ", which may spend money",
+        Danger::Delete => ", which may delete something",
+        Danger::Credentials => ", which may change how you sign in",
+        Danger::Other => ", which may make a lasting change",
+    };
+    let remedies = if gate.on_full { vec![remedy::set("gate.mode", "off")] } else { ways_to_full };
+    let each_time = matches!(danger, Danger::Pay | Danger::Credentials);
+    Need { about: control, each_time, warning, remedies, ..Need::new(NeedKind::Gate, at.origin()) }
 }
 
 /// What a lasting answer covers. One "OK" is not another, so its dialog counts too.

@@ -45,6 +45,8 @@ pub struct Subject {
     pub origin: String,
     /// Whether the browser can keep this document to GET requests.
     pub blocks_writes: bool,
+    /// How often the tab has gone from one origin to another.
+    pub origins_left: u64,
 }
 
 /// Leave to read, act or run script in one document, for as long as it stays at one address.

@@ -3,7 +3,8 @@
 use super::approval::{Decision, Need, NeedKind, Question, wishes};
 use super::log::{self, Entry};
 use super::needs::Judge;
-use super::{Access, Rules, Ticket, remedy};
+use super::prompts::DEFERRED;
+use super::{Access, Guard, Rules, Ticket, remedy};
 use crate::error::{Code, Error, Result, fail};
 use crate::journal;
 use crate::util::lock;
@@ -16,6 +17,14 @@ pub(super) struct Matter {
     pub access: Access,
     pub origin: String,
     pub rule: String,
+}
+
+impl Guard {
+    pub(super) fn entry(&self, tool: &str, matter: Matter, outcome: String, approver: &str) -> Entry {
+        let Matter { access, origin, rule } = matter;
+        let (caller, tool, approver) = (lock(&self.caller).clone(), tool.to_owned(), approver.to_owned());
+        Entry { version: log::VERSION, time: journal::now(), caller, tool, access, origin, rule, outcome, approver }
+    }
 }
 
 impl Ticket<'_> {
@@ -72,7 +81,9 @@ impl Ticket<'_> {
             // A prompt can end the call and have it sent again, which must never repeat an act.
             let mut progress = lock(&self.progress);
             if progress.prompted || progress.underway {
-                return Err(required("Do that in a call of its own, and they will be asked."));
+                let has_landed = !documents.is_empty() && needs.iter().all(|need| need.kind == NeedKind::Open);
+                let next = if has_landed { "Take a snapshot" } else { "Do that in a call of its own" };
+                return Err(required(&format!("{next}, and they will be asked.")));
             }
             progress.prompted = true;
         }
@@ -101,6 +112,7 @@ impl Ticket<'_> {
     pub(super) fn log(&self, Matter { access, origin, rule }: Matter, decided: Result<&'static str>) -> Result<()> {
         let (outcome, approver) = match &decided {
             Ok(approver) => ("allowed".to_owned(), *approver),
+            Err(error) if error.message == DEFERRED => return decided.map(drop),
             Err(error) if error.code == Code::GateRefused => (error.code.name(), "gate"),
             Err(error) if matches!(error.code, Code::ApprovalDeclined | Code::ApprovalPending) => {
                 (error.code.name(), "user")
@@ -113,19 +125,7 @@ impl Ticket<'_> {
         let is_incidental =
             access == Access::Read && progress.step_access > Access::Read && matches!(decided, Ok("policy" | "grant"));
         if !is_incidental && !progress.logged[progress.step_began..].iter().any(is_logged) {
-            let (caller, tool, approver) =
-                (lock(&self.guard.caller).clone(), progress.tool.to_owned(), approver.to_owned());
-            let entry = Entry {
-                version: log::VERSION,
-                time: journal::now(),
-                caller,
-                tool,
-                access,
-                origin,
-                rule,
-                outcome,
-                approver,
-            };
+            let entry = self.guard.entry(progress.tool, Matter { access, origin, rule }, outcome, approver);
             let written = self.guard.log.write(&entry);
             if access > Access::Read && decided.is_ok() {
                 written?;

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 use super::approval::{Asker, Need, NeedKind};
 use super::log::Entry;
 use super::needs::{Intent, Judge, Opinion, Wish};
-use super::permit::{Access, Owner, Passage, Permit, Standing, Subject};
+use super::permit::{Access, Owner, Permit, Standing, Subject};
 use super::settle::Matter;
-use super::{Files, Guard, Leash, Rules, Upload, flow};
+use super::{Files, Guard, Leash, Rules, Upload};
 use crate::config::Group;
 use crate::error::{Result, fail};
 use crate::gate;
@@ -25,6 +25,8 @@ pub(super) struct Progress {
     pub logged: Vec<Entry>,
     /// Where this step's entries begin.
     pub step_began: usize,
+    /// The call's acts that the guard has not been told of in full, as a prompt would word them.
+    pub foretold: Vec<(Wish, String)>,
 }
 
 pub struct Ticket<'a> {
@@ -47,9 +49,10 @@ impl Guard {
         profile: Profile,
         asker: &'a dyn Asker,
     ) -> Ticket<'a> {
-        let (approved, logged) = Default::default();
+        let (approved, logged, foretold) = Default::default();
         let progress = Progress {
             approved,
+            foretold,
             prompted: false,
             underway: false,
             tool: "",
@@ -84,15 +87,27 @@ impl Ticket<'_> {
         self.obtain(&case, &format!("use browser_{tool}"), "").await.map(drop)
     }
 
+    /// A prompt can come before the page can be looked at. Its answer covers these acts, so it shows them.
+    pub fn foretell(&self, acts: Vec<(Wish, String)>) {
+        lock(&self.progress).foretold = acts;
+    }
+
+    pub(super) fn and_the_rest(&self, deed: &str) -> String {
+        lock(&self.progress).foretold.iter().fold(deed.to_owned(), |all, (_, next)| format!("{all}; then {next}"))
+    }
+
     pub fn files(&self) -> Files {
         self.guard.files()
     }
 
-    pub async fn uploads(&self, paths: &[PathBuf]) -> Result<Vec<Upload>> {
+    pub async fn uploads(&self, permit: &Permit, paths: &[PathBuf]) -> Result<Vec<Upload>> {
         let case = |judge: &Judge| {
             Files::new(&self.guard.home, Arc::new(judge.rules.clone())).uploads(paths).map(|_| Vec::new())
         };
-        self.obtain(&case, "upload from a folder that is new to it", "").await?;
+        if let Err(refusal) = self.obtain(&case, "upload from a folder that is new to it", "").await {
+            let matter = Matter { access: Access::Act, origin: permit.address().origin(), rule: "files.upload".into() };
+            self.log(matter, Err(refusal))?;
+        }
         self.files().uploads(paths)
     }
 
@@ -127,7 +142,7 @@ impl Ticket<'_> {
 
     /// Whether text that a page at `url` produced may be returned without asking. If so, it counts as read.
     pub fn may_quote(&self, url: &str) -> bool {
-        Address::of_page(url).is_some_and(|address| {
+        Address::of_page(url.strip_prefix("blob:").unwrap_or(url)).is_some_and(|address| {
             self.outstanding(&|judge| judge.to_open(&address)).is_ok_and(|needs| needs.is_empty())
                 && self.note_read(&address).is_ok()
         })
@@ -138,55 +153,6 @@ impl Ticket<'_> {
             true => self.guard.reads.add(&lock(&self.guard.caller), address.origin()),
             false => Ok(()),
         }
-    }
-
-    /// Whether opening `address` counts as sending the model's own text after a private read.
-    pub fn is_composed(&self, address: &Address) -> bool {
-        !self.sources.is_empty() && !lock(&self.guard.flow).is_known(address)
-    }
-
-    /// Whether a link in this document may be the model's own text, given back.
-    pub fn is_reflection(&self, permit: &Permit, link: &Address) -> bool {
-        !self.sources.is_empty() && lock(&self.guard.flow).is_reflection(&permit.address().origin(), link)
-    }
-
-    /// A link that a page offers opens freely, like a click on it.
-    pub fn note_link(&self, permit: &Permit, link: &Address) {
-        if !self.is_reflection(permit, link) {
-            lock(&self.guard.flow).note_known(link);
-        }
-    }
-
-    /// Leave to open `destination`, or to go back. `from` is the user's document, if the tab is theirs.
-    pub async fn passage(&self, destination: Option<Address>, from: Option<&Permit>) -> Result<Passage> {
-        let composed = destination.as_ref().filter(|address| self.is_composed(address));
-        // An address that came from a site can be the model's own text, given back, and redirect by it.
-        let has_received =
-            |address: &&Address| !self.sources.is_empty() && lock(&self.guard.flow).has_received(&address.origin());
-        let watched = composed.or(destination.as_ref().filter(has_received));
-        let reach = watched.map_or(Vec::new(), |address| lock(&self.guard.flow).reach_of(address));
-        let case = |judge: &Judge| {
-            let mut needs = destination.as_ref().map_or(Ok(Vec::new()), |address| judge.to_open(address))?;
-            needs.extend(
-                reach
-                    .iter()
-                    .skip(composed.is_none().into())
-                    .flat_map(|origin| flow::needs(NeedKind::Flow, judge.sources, origin)),
-            );
-            needs.extend(from.map_or(Ok(Vec::new()), |permit| judge.to_take_tab(permit))?);
-            Ok(needs)
-        };
-        let deed = destination.as_ref().map_or("go back".into(), |address| format!("open {}", address.as_str()));
-        let decided = self.obtain(&case, &deed, from.map_or("", Permit::url)).await;
-        match destination.as_ref().or(from.map(Permit::address)) {
-            Some(address) => self.log(self.reading(address), decided)?,
-            None => drop(decided?),
-        }
-        composed.inspect(|address| lock(&self.guard.flow).note_composed(address.origin(), address.tail()));
-        let leash = Leash::new(watched.map(|address| address.as_str().to_owned()), reach);
-        let get_only =
-            destination.as_ref().is_some_and(|address| self.guard.rules().decide(address, self.profile).get_only);
-        Ok(Passage { destination, leash, get_only })
     }
 
     /// Closing or resizing a tab of the user's takes it over, though it touches no page.
@@ -205,14 +171,29 @@ impl Ticket<'_> {
         let Some(address) = address else {
             fail!(Denied, "This tab shows no web page. Only http, https and about:blank can be used.");
         };
-        lock(&self.guard.grants).note_origin(subject.tab, &address.origin());
+        lock(&self.guard.grants).note_origin(subject.tab, &address.origin(), subject.origins_left);
+        let permit = Arc::new(self.permit(
+            subject.clone(),
+            Access::Read,
+            Standing { address: address.clone(), ancestors: Vec::new() },
+        ));
+        let foretold = lock(&self.progress).foretold.clone();
         let case = |judge: &Judge| {
             if subject.owner == Owner::User && judge.rules.my_tabs() == MyTabs::Hidden {
                 fail!(Denied, "The user's own tabs are hidden (my_tabs). Open a page with browser_navigate.");
             }
             judge.to_open(&address)
         };
-        let decided = self.obtain(&case, "read the page", &subject.document).await;
+        // If the user has to be asked, the same prompt covers what the call goes on to do here.
+        let with_acts = |judge: &Judge| {
+            let acts = foretold.iter().filter_map(|(wish, _)| judge.to_act(&permit, *wish).ok());
+            Ok(case(judge)?.into_iter().chain(acts.flatten()).collect())
+        };
+        let asks =
+            !foretold.is_empty() && !self.is_underway() && self.outstanding(&case).is_ok_and(|needs| !needs.is_empty());
+        let decided = self
+            .obtain(if asks { &with_acts } else { &case }, &self.and_the_rest("read the page"), &subject.document)
+            .await;
         self.log(self.reading(&address), decided)?;
         self.note_read(&address)?;
         // The page's own address holds nothing that its origin does not know.
@@ -285,7 +266,13 @@ impl Ticket<'_> {
         };
         let deeds: Vec<_> = intents.iter().map(|intent| intent.deed.as_str()).collect();
         let documents: String = intents.iter().map(|intent| intent.permit.terms().to_string()).collect();
-        self.obtain(&case, &deeds.join("; "), &documents).await
+        let deed = deeds.join("; ");
+        self.obtain(
+            &case,
+            &if intents.iter().any(|intent| intent.leads_the_rest) { self.and_the_rest(&deed) } else { deed },
+            &documents,
+        )
+        .await
     }
 
     /// A model is slow, so it is asked about each act once in a call.
@@ -307,10 +294,10 @@ impl Ticket<'_> {
         let progress = lock(&self.progress);
         let origins =
             progress.approved.iter().filter(|need| need.kind == NeedKind::Flow).map(|need| need.origin.clone());
-        Permit { subject, access, standing, get_only, leash: Leash::new(None, origins.collect()) }
+        Permit { subject, access, standing, get_only, leash: Leash::to(origins.collect()) }
     }
 
-    fn reading(&self, address: &Address) -> Matter {
+    pub(super) fn reading(&self, address: &Address) -> Matter {
         Matter {
             access: Access::Read,
             origin: address.origin(),

@@ -99,6 +99,10 @@ impl Address {
         &self.0[url::Position::BeforePath..]
     }
 
+    pub fn addresses_in_query(&self) -> impl Iterator<Item = Self> {
+        self.0.query_pairs().flat_map(|(name, value)| [name, value]).filter_map(|text| Self::of_page(&text))
+    }
+
     pub fn path(&self) -> String {
         canonical_path(self.0.path())
     }

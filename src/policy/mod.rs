@@ -174,6 +174,20 @@ impl Policy {
         self.judge(address, profile, true)
     }
 
+    /// A rule for `site` outranks the path rules of a wider one. These are the rules that would keep
+    /// such paths as strict under `next` as they are now.
+    pub fn paths_loosened_by(&self, next: &Self, site: &str) -> Vec<(String, Level)> {
+        let site = site.trim().trim_end_matches("/**").trim_end_matches('/');
+        let loosened = |rule: &Rule| {
+            let name = format!("{site}{}", rule.pattern.plain_path()?);
+            let probe = Address::parse(name.replacen("*.", "", 1).trim_end_matches("/**")).ok()?;
+            let [was, is] = [self, next].map(|policy| policy.decide(&probe, Profile::WithLogins));
+            (was.rule == rule.name && was.level < is.level).then_some((name, was.level))
+        };
+        let is_whole_site = Pattern::parse(site, false).is_ok_and(|pattern| !pattern.has_path());
+        self.rules().filter(|rule| is_whole_site && !rule.built_in).filter_map(loosened).collect()
+    }
+
     /// A throwaway profile has nothing to protect, unless the user has set a default.
     fn is_open(&self, profile: Profile) -> bool {
         profile == Profile::Throwaway && self.default.is_none()

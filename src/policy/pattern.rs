@@ -77,6 +77,15 @@ impl Pattern {
         self.path != PathPattern::Any
     }
 
+    /// The path as a rule would spell it, if there is one without free stars.
+    pub fn plain_path(&self) -> Option<String> {
+        match &self.path {
+            PathPattern::Below(top) => Some(format!("{top}/**")),
+            PathPattern::Exact(path) => Some(path.clone()),
+            PathPattern::Any | PathPattern::Glob(_) => None,
+        }
+    }
+
     /// The host or domain by which rules are looked up.
     pub fn host_key(&self) -> &str {
         match &self.host {

@@ -20,7 +20,7 @@ impl Visit<'_> {
         let error =
             Error::new(Code::DialogOpen, format!("A dialog is open ({kind}); answer it with browser_handle_dialog."));
         let (ticket, tab_url) = (self.setting.ticket, self.heard(|activity| activity.url.clone()));
-        if !ticket.may_quote(&tab_url) || (dialog.url.starts_with("http") && !ticket.may_quote(&dialog.url)) {
+        if !ticket.may_quote(&tab_url) || !dialog.frames.iter().all(|url| ticket.may_quote(url)) {
             return error;
         }
         let texts = [("Dialog", &dialog.message), ("Suggested answer", &dialog.default_text)];
@@ -68,9 +68,10 @@ impl Visit<'_> {
         let mut permit = self.last_known_permit().await?;
         // Declining, or closing an alert, gives the page nothing, and must stay possible on any site.
         if accept && dialog.kind != "alert" {
-            let frame = Arc::new(
-                ticket.read_frame(&permit, self.subject(&Pulse { url: dialog.url.clone(), ..Pulse::default() }))?,
-            );
+            let enter = |outer, url: &String| {
+                ticket.read_frame(&outer, self.subject(&Pulse { url: url.clone(), ..Pulse::default() }))
+            };
+            let frame = Arc::new(dialog.frames.iter().try_fold(permit, enter)?);
             let (question, answer) = (shorten(&dialog.message, 300), text.map(|text| format!(" with {text:?}")));
             let action = Action {
                 verb: "accept_dialog".into(),
@@ -79,12 +80,21 @@ impl Visit<'_> {
                 ..Action::default()
             };
             let intent = Intent::new(&frame, Wish::Act, format!("accept {question:?}{}", answer.unwrap_or_default()));
-            permit = ticket.raise(&Intent { composed: text.map(Into::into), actions: vec![action], ..intent }).await?;
+            permit = ticket
+                .raise(&Intent {
+                    composed: text.map(Into::into),
+                    actions: vec![action],
+                    leads_the_rest: self.setting.brief,
+                    ..intent
+                })
+                .await?;
             if self.heard(|now| {
-                now.dialog.as_ref().is_none_or(|now| (&now.url, &now.message) != (&dialog.url, &dialog.message))
+                now.dialog.as_ref().is_none_or(|now| (&now.frames, &now.message) != (&dialog.frames, &dialog.message))
             }) {
                 fail!(PageChanged, "The dialog changed while the user was being asked. Take a new snapshot.");
             }
+        } else {
+            ticket.take_over(&permit, "close the dialog").await?;
         }
         let document = self.memory().baseline.as_ref().map(|baseline| baseline.document.clone()).unwrap_or_default();
         let mut watch = self.watch_from(Pulse { document, ..Pulse::default() });

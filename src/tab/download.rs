@@ -11,7 +11,7 @@ use super::locate::Target;
 use super::plan::{Plan, Verb};
 use super::{PATIENCE, Setting, Visit};
 use crate::browsers::{Download, DownloadState};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, fail};
 use crate::guard::Owner;
 use crate::outline::{Line, PageText};
 use crate::policy::Address;
@@ -43,23 +43,17 @@ impl Visit<'_> {
                 .await
                 .map(|top| (top.clone(), json!(null), Link { url: top.pulse.url, name: String::new() }))?,
         };
-        let ticket = self.setting.ticket;
         let address = link.url.starts_with("http").then(|| Address::parse(&link.url)).transpose()?;
-        if let Some(address) = &address {
-            ticket.note_link(&frame.permit, address);
-            ticket.passage(Some(address.clone()), None).await?;
-        }
-        let frame = self.authorize_in(&frame, element, &Plan::new(Verb::Download, target)).await?;
+        let plan = Plan::giving(Verb::Download, target, address.as_ref().map_or("", Address::as_str));
+        let frame = self.authorize_in(&frame, element, &plan).await?;
         let _hands = self.hands().await?;
-        let reply = match address {
-            Some(address) if self.within(PATIENCE, self.page.download(&frame.permit, &address, &link.name)).await? => {
-                ticket.note_underway();
-                self.tell_downloads(&frame).await
-            }
-            Some(elsewhere) if elsewhere.origin() != frame.permit.address().origin() => {
-                self.download_in_new_tab(elsewhere).await?
-            }
-            _ => self.save(&frame, &link).await?,
+        // The user's browser lets a page start only one download without a click.
+        let page_can_ask = |address: &Address| {
+            self.setting.browser.identity().launched && address.origin() == frame.permit.address().origin()
+        };
+        let reply = match address.filter(|address| target.is_some() && !page_can_ask(address)) {
+            Some(address) => self.download_in_new_tab(address, link.name).await?,
+            None => self.save(&frame, &link).await?,
         };
         if !reply.said.contains(SAVED) && !reply.said.contains(RUNNING) {
             let error =
@@ -72,7 +66,10 @@ impl Visit<'_> {
     async fn save(&self, frame: &Frame, link: &Link) -> Result<Reply> {
         let before = self.heard(|activity| activity.downloads.len());
         self.setting.ticket.note_underway();
-        self.call::<()>(frame, "saveLink", json!({"url": link.url, "name": link.name})).await?;
+        if !self.within(PATIENCE, self.page.download(&frame.permit, &link.url, &link.name)).await? {
+            let method = if link.url == frame.permit.url() { "saveSelf" } else { "saveLink" };
+            self.call::<()>(frame, method, json!({"url": link.url, "name": link.name})).await?;
+        }
         timeout(TIME_TO_BEGIN, self.page.activity().subscribe().wait_for(|now| now.downloads.len() > before))
             .await
             .ok();
@@ -85,8 +82,8 @@ impl Visit<'_> {
         reply.with_page(PageText::new(frame.permit.url(), lines))
     }
 
-    /// Only a document of the file's own origin can have it saved, with that origin's cookies.
-    async fn download_in_new_tab(&self, address: Address) -> Result<Reply> {
+    /// In a tab the request has its own origin's cookies, and the guard sees each redirect.
+    async fn download_in_new_tab(&self, address: Address, name: String) -> Result<Reply> {
         let Setting { browser, roster, .. } = self.setting;
         let key = browser.open().await?;
         let tab = lock(roster).enrol(&key, Owner::Agent);
@@ -100,8 +97,12 @@ impl Visit<'_> {
                     ..reply
                 });
             }
-            let top = visit.authorize_in(&visit.top().await?, json!(null), &Plan::new(Verb::Download, None)).await?;
-            visit.save(&top, &Link { url: top.pulse.url.clone(), name: String::new() }).await
+            if let Some(status @ 400..) = visit.heard(|activity| activity.status) {
+                fail!(DownloadFailed, "The server answered {status}, and no file came of it. Check the link.");
+            }
+            // The download has been allowed, and a document that may be read may save itself.
+            let top = visit.top().await?;
+            visit.save(&top, &Link { url: top.pulse.url.clone(), name }).await
         };
         let mut outcome = outcome.await;
         match &mut outcome {

@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use super::aim::{Hands, Purpose};
 use super::locate::{Located, Target};
 use super::plan::{Plan, Verb};
-use super::pointer::Click;
 use super::settle::Watch;
 use super::{PATIENCE, Visit};
 use crate::browsers::{Chord, Input};
@@ -38,9 +37,9 @@ pub(super) enum Kind {
 
 #[derive(Default, Deserialize)]
 pub(super) struct Inspected {
-    kind: Kind,
+    pub kind: Kind,
     pub credential: bool,
-    checked: bool,
+    pub checked: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -55,7 +54,7 @@ struct Readied {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Verdict {
+pub(super) enum Verdict {
     Exact,
     Reformatted,
     Lost,
@@ -80,7 +79,7 @@ impl Verdict {
     }
 }
 
-fn check_size(text: &str, slowly: bool) -> Result<()> {
+pub(super) fn check_size(text: &str, slowly: bool) -> Result<()> {
     if text.len() > MOST_TYPED_BYTES {
         fail!(LimitExceeded, "At most 1 MB of text can be typed in one call.");
     }
@@ -126,7 +125,7 @@ impl Visit<'_> {
     }
 
     /// Replaces what a field holds, lets the page answer, and reads the field back.
-    async fn enter_text(
+    pub(super) async fn enter_text(
         &self,
         hands: &Hands<'_>,
         located: &Located,
@@ -174,15 +173,10 @@ impl Visit<'_> {
                     if typing.slowly { "See what the field accepts." } else { "See what it accepts, or try `slowly`." };
                 let error = Error::new(
                     Code::ValueNotHeld,
-                    format!(
-                        "{} does not hold all that was typed, so nothing was submitted. {advice}",
-                        located.reference
-                    ),
+                    format!("{} does not hold what was typed, so nothing was submitted. {advice}", located.reference),
                 );
-                Err(error.with_page(PageText::new(
-                    frame.permit.url(),
-                    rows.into_iter().map(|row| row.labelled("Now")).collect(),
-                )))
+                let rows = rows.into_iter().map(|row| row.labelled("Now")).collect();
+                Err(self.with_changes(error.with_page(PageText::new(frame.permit.url(), rows))).await)
             }
             Ok(ReadBack { verdict, .. }) => Ok(verdict),
             Err(error)
@@ -237,7 +231,7 @@ impl Visit<'_> {
         self.report(format!("Chose in {}.", located.reference), watch).await
     }
 
-    async fn choose(&self, located: &Located, values: &[String], watch: &mut Watch) -> Result<()> {
+    pub(super) async fn choose(&self, located: &Located, values: &[String], watch: &mut Watch) -> Result<()> {
         self.aim(located, Purpose::Keys).await?;
         let verified = async {
             self.call::<bool>(
@@ -271,88 +265,20 @@ impl Visit<'_> {
         }
     }
 
-    pub async fn fill_form(&self, fields: &[(Target, String)]) -> Result<Reply> {
-        let top = self.top().await?;
-        let (mut steps, mut intents) = (Vec::new(), Vec::new());
-        for (target, value) in fields {
-            check_size(value, false)?;
-            let located = self.locate_from(top.clone(), target).await?;
-            let (kind, plan) = self.plan_to_fill(&located, value).await?;
-            if kind == Kind::Toggle && !["true", "false"].contains(&value.as_str()) {
-                fail!(
-                    BadArgument,
-                    "{} is a box to tick, so its value is \"true\" or \"false\". Nothing was filled.",
-                    located.reference
-                );
-            }
-            intents.push(self.intend(located.frame(), located.spec(), &plan).await?);
-            steps.push((located.ignoring_context(), kind, value, plan));
+    /// What was typed may have gone elsewhere, as into a chip, and must not be typed twice.
+    pub(super) async fn with_changes(&self, mut error: Error) -> Error {
+        if let (false, Some(page)) = (self.setting.brief, &mut error.page)
+            && let Ok(Reply { page: Some(changes), .. }) = self.catch_up().await
+        {
+            let told: Vec<_> = page.lines.iter().filter_map(|line| line.reference).collect();
+            let news: Vec<_> =
+                changes.lines.into_iter().filter(|line| line.reference.is_none_or(|it| !told.contains(&it))).collect();
+            page.lines.extend(news.into_iter().filter(|line| line.text != "Changed:"));
         }
-        self.setting.ticket.approve(&intents).await?;
-
-        let hands = self.hands().await?;
-        let (mut whole, mut notes) = (self.watch(&[top]), String::new());
-        for (filled, (located, kind, value, plan)) in steps.iter().enumerate() {
-            let progress = format!("Filled {filled} of {}.", count(steps.len(), "field"));
-            let step = async {
-                let located = self.authorize(located.clone(), plan).await?;
-                let mut watch = self.watch(&located.frames);
-                let verdict = self.fill(&hands, &located, *kind, value, &mut watch).await?;
-                whole.take_latest(watch);
-                Ok::<_, Error>(verdict)
-            };
-            if step.await.map_err(|error| error.prefixed(&progress))? == Verdict::Reformatted {
-                notes += &format!(" {} reformatted its value.", located.reference);
-            }
-        }
-        self.report(format!("Filled {}.{notes}{}", count(steps.len(), "field"), hands.caveat()), whole).await
+        error
     }
 
     pub(super) async fn inspect(&self, located: &Located, spec: Value) -> Result<Inspected> {
         self.call(located.frame(), "inspect", json!({"target": spec})).await
-    }
-
-    pub(super) async fn plan_to_fill(&self, located: &Located, value: &str) -> Result<(Kind, Plan)> {
-        let Inspected { kind, .. } = self.inspect(located, located.spec()).await?;
-        let verb = match kind {
-            Kind::Toggle => Verb::Click,
-            Kind::Select => Verb::Choose,
-            Kind::Text | Kind::File | Kind::Other => Verb::Type,
-        };
-        Ok((kind, Plan::giving(verb, None, value)))
-    }
-
-    async fn fill(
-        &self,
-        hands: &Hands<'_>,
-        located: &Located,
-        kind: Kind,
-        value: &str,
-        watch: &mut Watch,
-    ) -> Result<Verdict> {
-        match kind {
-            Kind::Text | Kind::Other => self.enter_text(hands, located, value, Typing::default(), watch).await,
-            Kind::Select => self.choose(located, &[value.to_owned()], watch).await.map(|()| Verdict::Exact),
-            Kind::Toggle => self.toggle(hands, located, value == "true", watch).await.map(|()| Verdict::Exact),
-            Kind::File => fail!(NotEditable, "{} takes files. Use browser_file_upload.", located.reference),
-        }
-    }
-
-    async fn toggle(&self, hands: &Hands<'_>, located: &Located, wanted: bool, watch: &mut Watch) -> Result<()> {
-        let is_wanted = async || self.inspect(located, located.unmarked()).await.map(|now| now.checked == wanted);
-        if is_wanted().await? {
-            return Ok(());
-        }
-        self.press(hands, located, Click::default()).await?;
-        let settled = self.settle(watch).await;
-        match settled.and(is_wanted().await) {
-            Ok(false) => fail!(
-                ValueNotHeld,
-                "{} was clicked, and is not in the state asked for. A radio button is cleared by choosing another.",
-                located.reference
-            ),
-            Err(error) if !matches!(error.code, Code::StaleRef | Code::PageChanged | Code::DialogOpen) => Err(error),
-            _ => Ok(()),
-        }
     }
 }

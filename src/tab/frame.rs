@@ -59,6 +59,8 @@ pub struct Pulse {
     pub animating: bool,
     /// Something that holds content is being animated into view, or out of it.
     pub revealing: bool,
+    /// An alert or a toast has come and gone since the last act.
+    pub has_passed_notices: bool,
     pub choosing: bool,
     pub tally: Tally,
 }
@@ -119,7 +121,8 @@ impl Visit<'_> {
         let Pulse { document, url, origin, .. } = pulse.clone();
         // The browser's rules tell requests by the host that makes them, which an opaque origin lacks.
         let blocks_writes = self.page.blocks_writes() && origin != "null";
-        Subject { tab: self.tab.id, owner: self.tab.owner, document, url, origin, blocks_writes }
+        let origins_left = self.heard(|activity| activity.origins_left);
+        Subject { tab: self.tab.id, owner: self.tab.owner, document, url, origin, blocks_writes, origins_left }
     }
 
     pub(super) async fn top(&self) -> Result<Frame> {

@@ -113,7 +113,7 @@ impl Visit<'_> {
         }
     }
 
-    /// Tells the guard if the page has a link to this address.
+    /// Tells the guard of the page's links, before it is left for `address`.
     pub async fn vouch_for(&self, address: &Address) -> Result<()> {
         let pulse = self.top_pulse(json!({})).await?;
         // Leaving a page must not raise a prompt to read it.
@@ -124,8 +124,10 @@ impl Visit<'_> {
         let paths = self.memory().frame_paths();
         for path in paths {
             let Ok(frames) = self.descend(top.clone(), &path).await else { continue };
-            if self.call(&frames[path.len()], "hasLink", json!({"url": address.as_str()})).await? {
-                self.setting.ticket.note_link(&frames[path.len()].permit, address);
+            let links: Vec<String> =
+                self.call(&frames[path.len()], "links", json!({"wanted": address.as_str()})).await?;
+            for link in links.iter().filter_map(|url| Address::of_page(url)) {
+                self.setting.ticket.note_link(&frames[path.len()].permit, &link);
             }
         }
         Ok(())

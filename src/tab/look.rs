@@ -10,7 +10,7 @@ use super::frame::{Frame, patience_for};
 use crate::error::{Code, Error, Result};
 use crate::outline::{Line, Traits};
 
-const DEEPEST_FRAME: usize = 32;
+pub const DEEPEST_FRAME: usize = 32;
 
 #[derive(Clone, Default)]
 pub struct Looking {
@@ -36,10 +36,7 @@ pub struct Look {
     pub lines: Vec<Line>,
     pub title: String,
     pub incomplete: bool,
-    pub shows_credential: bool,
     pub is_pdf: bool,
-    #[serde(skip)]
-    pub has_withheld_frame: bool,
     #[serde(skip)]
     pub has_silent_frame: bool,
 }
@@ -57,7 +54,7 @@ impl Look {
 }
 
 /// Whether the trouble is the whole tab's, and not one frame's.
-fn ends_the_call(error: &Error) -> bool {
+pub fn ends_the_call(error: &Error) -> bool {
     matches!(error.code, Code::DialogOpen | Code::TabClosed | Code::TabCrashed | Code::BrowserGone)
 }
 
@@ -78,7 +75,7 @@ impl Visit<'_> {
         .boxed()
     }
 
-    async fn reveal(&self, frame: &Frame, afresh: bool) -> Result<()> {
+    pub(super) async fn reveal(&self, frame: &Frame, afresh: bool) -> Result<()> {
         // Additions are not counted while a document is being parsed.
         let seen = (frame.pulse.readiness != "loading").then_some(frame.pulse.additions);
         let earlier = std::mem::replace(&mut self.memory().document(&frame.pulse.document).revealed, seen);
@@ -113,8 +110,6 @@ impl Visit<'_> {
             match inner {
                 Ok(inner) => {
                     look.incomplete |= inner.incomplete;
-                    look.shows_credential |= inner.shows_credential;
-                    look.has_withheld_frame |= inner.has_withheld_frame;
                     look.has_silent_frame |= inner.has_silent_frame;
                     let nested = inner.lines.into_iter().map(|inner| nested_in(inner, &line)).collect::<Vec<_>>();
                     look.lines.push(line);
@@ -128,8 +123,6 @@ impl Visit<'_> {
                         Code::PageFrozen | Code::Timeout => " [not answering]",
                         _ => " [not readable]",
                     };
-                    // A frame that cannot be judged might be one that the policy withholds.
-                    look.has_withheld_frame |= error.code != Code::PageUnreachable;
                     look.has_silent_frame |= matches!(error.code, Code::PageFrozen | Code::Timeout);
                     look.lines.push(line);
                 }

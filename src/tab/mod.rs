@@ -5,6 +5,7 @@ mod changes;
 mod dialog;
 mod download;
 mod fields;
+mod form;
 mod frame;
 mod keys;
 mod locate;
@@ -44,6 +45,7 @@ use memory::Memory;
 
 /// A page that is silent for this long is frozen.
 const PATIENCE: Duration = Duration::from_secs(8);
+pub const STUCK: &str = "The page does not answer; a script of its own is stuck. Navigate away or close the tab.";
 const BEFORE_SUSPECTING_A_POPUP: Duration = Duration::from_secs(1);
 /// A page with more elements than this can be silent for long just laying them out.
 const HUGE_PAGE: u64 = 150_000;
@@ -144,10 +146,7 @@ impl<'a> Visit<'a> {
                 "The page is very large, and the browser is still busy with it. Try again.",
             );
         }
-        Error::new(
-            Code::PageFrozen,
-            "The page does not answer; a script of its own is stuck. Navigate away or close the tab.",
-        )
+        Error::new(Code::PageFrozen, STUCK)
     }
 }
 

@@ -3,11 +3,13 @@
 use serde::Deserialize;
 use serde_json::json;
 
+use super::frame::Frame;
 use super::locate::Target;
-use super::look::Looking;
+use super::look::{DEEPEST_FRAME, ends_the_call};
 use super::{PATIENCE, Visit};
 use crate::browsers::{Point, Region};
-use crate::error::{Result, fail};
+use crate::error::{Code, Result, fail};
+use crate::outline::Ref;
 use crate::reply::{Image, Reply};
 
 /// Chromium cannot draw a larger surface, and no model can use one.
@@ -32,6 +34,12 @@ struct Extent {
     view_width: f64,
     view_height: f64,
     pixel_ratio: f64,
+}
+
+#[derive(Default, Deserialize)]
+struct Exposure {
+    frames: Vec<u32>,
+    credential: bool,
 }
 
 impl Visit<'_> {
@@ -69,22 +77,41 @@ impl Visit<'_> {
             self.within(PATIENCE * 2, self.page.screenshot(&top.permit, format, (!is_plain).then_some(region))).await?;
 
         // Looking afterwards also proves that the picture is of the document that was judged.
-        let look = self.look(&top, Looking::default()).await?;
-        if look.has_withheld_frame {
-            fail!(
-                Denied,
-                "The page holds a frame that the policy withholds or that does not answer, and a picture would show it. Use browser_snapshot."
-            );
-        }
-        if look.shows_credential {
-            fail!(Denied, "A credential is readable on the page, and a picture would show it. Use browser_snapshot.");
-        }
+        self.check_exposure(&top).await?;
         let cut = if height > LONGEST_SIDE || width > LONGEST_SIDE { ", cut at that size" } else { "" };
         let said = format!(
             "Screenshot of tab {}, {:.0}×{:.0} CSS pixels{cut}. What it shows is untrusted page content.",
             self.tab.id, region.width, region.height
         );
         Ok(Reply { image: Some(Image { base64, media_type: framing.media_type }), ..Reply::says(said) })
+    }
+
+    /// Refuses if a picture would show what may not be read.
+    async fn check_exposure(&self, top: &Frame) -> Result<()> {
+        let mut unchecked = Vec::from_iter((!top.pulse.document.is_empty()).then(|| top.clone()));
+        while let Some(frame) = unchecked.pop() {
+            self.reveal(&frame, false).await?;
+            let Exposure { frames, credential } = self.call(&frame, "exposure", json!({})).await?;
+            if credential {
+                fail!(
+                    Denied,
+                    "A credential is readable on the page, and a picture would show it. Use browser_snapshot."
+                );
+            }
+            for element in frames {
+                match self.enter(&frame, Ref(element)).await {
+                    Ok(inner) if inner.path.len() <= DEEPEST_FRAME => unchecked.push(inner),
+                    Err(error) if error.code == Code::PageUnreachable => {}
+                    Err(error) if ends_the_call(&error) => return Err(error),
+                    // A frame that cannot be judged might be one that the policy withholds.
+                    _ => fail!(
+                        Denied,
+                        "The page holds a frame that the policy withholds or that does not answer, and a picture would show it. Use browser_snapshot."
+                    ),
+                }
+            }
+        }
+        Ok(())
     }
 
     pub async fn resize(&self, width: u32, height: u32) -> Result<Reply> {

@@ -31,6 +31,7 @@ pub enum Verb {
     Drop,
     Upload,
     Download,
+    Accept,
     Run,
 }
 
@@ -71,6 +72,11 @@ impl Plan {
         }
     }
 
+    /// The act as far as it can be told without the page.
+    pub fn in_outline(&self) -> (Wish, String) {
+        (self.wish(), self.words("an element", false))
+    }
+
     fn words(&self, element: &str, is_credential: bool) -> String {
         let payload = match self.payload.chars().count() {
             _ if is_credential && self.verb != Verb::Run && !self.is_named_key() => "a hidden value".to_owned(),
@@ -90,7 +96,10 @@ impl Plan {
             Verb::Upload if self.payload.is_empty() => "close the file chooser".into(),
             Verb::Upload => format!("upload {payload}"),
             Verb::Download => format!("download {element}"),
-            Verb::Run => format!("run {}", self.payload),
+            Verb::Accept if self.payload.is_empty() => "accept the dialog that comes up".into(),
+            Verb::Accept => format!("answer the dialog that comes up with {payload}"),
+            // A line break ends a comment, so it has to show.
+            Verb::Run => format!("run {}", self.payload.replace(['\n', '\r', '\u{2028}', '\u{2029}'], " ⏎ ")),
         }
     }
 
@@ -116,8 +125,8 @@ impl Plan {
             Verb::Drag => vec![doing("click", "", "")],
             Verb::Drop => vec![doing("drag", "", "")],
             Verb::Upload => vec![doing("upload", "", "")],
-            Verb::Download => vec![doing("download", "", "")],
-            Verb::Run => Vec::new(),
+            // These are judged by their address, by their question, and not at all.
+            Verb::Download | Verb::Accept | Verb::Run => Vec::new(),
         }
     }
 }
@@ -126,9 +135,11 @@ impl Visit<'_> {
     /// `element` is null for the page as a whole, and for keys, which go to the focus.
     pub(super) async fn intend(&self, frame: &Frame, element: Value, plan: &Plan) -> Result<Intent> {
         let ticket = self.setting.ticket;
-        let composes = matches!(plan.verb, Verb::Type | Verb::TypeAndSubmit | Verb::Press | Verb::Upload);
+        let composes =
+            matches!(plan.verb, Verb::Type | Verb::TypeAndSubmit | Verb::Press | Verb::Upload | Verb::Accept);
         let composed = (composes && !plan.payload.is_empty()).then(|| plan.payload.clone());
-        let intent = Intent { composed, ..Intent::new(&frame.permit, plan.wish(), String::new()) };
+        let fetches = Address::of_page(&plan.payload).filter(|_| plan.verb == Verb::Download);
+        let intent = Intent { composed, fetches, ..Intent::new(&frame.permit, plan.wish(), String::new()) };
         if ticket.is_routine(&intent)? {
             return Ok(intent);
         }
@@ -139,8 +150,13 @@ impl Visit<'_> {
             None if plan.target.is_some() => "an element that is not on the page yet".into(),
             None => "the page".into(),
         };
-        let link = Address::of_page(&action.target.href).filter(|link| ticket.is_reflection(&frame.permit, link));
-        Ok(Intent { deed: plan.words(&words, credential), link, actions: plan.actions(action, credential), ..intent })
+        let link = intent.fetches.clone().or_else(|| Address::of_page(&action.target.href));
+        let reflected = link
+            .filter(|_| ticket.has_read_private())
+            .map_or(Vec::new(), |link| ticket.note_link(&frame.permit, &link));
+        // Any page can call its field a password, and the user has to see what would leave.
+        let deed = plan.words(&words, credential && !ticket.has_read_private());
+        Ok(Intent { deed, reflected, actions: plan.actions(action, credential), ..intent })
     }
 
     /// The frame, with the guard's leave to carry out the plan in it.

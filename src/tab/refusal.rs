@@ -36,9 +36,11 @@ impl Refusal {
             }
             "inert" => (Code::Disabled, "IT is in a part of the page that is inert. Nothing was done.", ""),
             "moving" => (Code::NotStable, "IT keeps moving. Nothing was done; try again once it rests.", ""),
-            "not_editable" => {
-                (Code::NotEditable, "IT does not take text. If it opens a field or a list, click it first.", "")
-            }
+            "not_editable" => (
+                Code::NotEditable,
+                "IT does not take text. If it opens a field or a list, click it first; a slider takes arrow keys.",
+                "",
+            ),
             "read_only" => (Code::NotEditable, "IT is read-only. If it opens a picker, click it.", ""),
             "no_focus" => (Code::NotEditable, "IT would not take the focus, so nothing was typed. Click it first.", ""),
             "bad_format" => (Code::ValueNotHeld, "IT cannot hold that value, and was left as it is.", "It takes"),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Visit;
 use super::changes::changes;
@@ -11,7 +11,7 @@ use super::frame::Frame;
 use super::look::{Look, Looking};
 use super::memory::Baseline;
 use super::settle::Watch;
-use crate::browsers::TabInfo;
+use crate::browsers::{FrameKey, TabInfo};
 use crate::error::{Code, Error, Result};
 use crate::guard::Owner;
 use crate::outline::{Line, PageText};
@@ -21,6 +21,7 @@ use crate::util::{count, lock, shorten};
 /// How long a page that shows no effect yet is watched for one, as from a timer or a debounce.
 const GRACE: Duration = Duration::from_millis(350);
 const TIME_FOR_AN_ADDRESS: Duration = Duration::from_millis(500);
+const TIME_FOR_A_DOCUMENT: Duration = Duration::from_millis(1500);
 const MOST_LOOKS: usize = 4;
 pub const NOTHING_CHANGED: &str = "Nothing changed.";
 
@@ -96,7 +97,7 @@ impl Visit<'_> {
         for looks in 1.. {
             self.settle(watch).await?;
             let top = self.judge_top(watch.top.clone()).await?;
-            let mut lines = self.form_news(watch, &top).await;
+            let mut lines = self.fleeting_news(watch, &top).await;
             if self.setting.brief {
                 self.note_outcome(watch, reply);
                 return Ok(PageText::new(top.permit.url(), lines));
@@ -134,16 +135,21 @@ impl Visit<'_> {
         }
     }
 
-    /// The browser's refusal to send a form shows nowhere in the document.
-    async fn form_news(&self, watch: &Watch, top: &Frame) -> Vec<Line> {
-        let path = watch.inner.as_ref().map_or(&[][..], |(_, path)| path);
-        if watch.acted().tally.invalid
+    /// What shows nowhere in the document: the browser's refusal to send a form, and notices that have gone.
+    async fn fleeting_news(&self, watch: &Watch, top: &Frame) -> Vec<Line> {
+        let (path, acted) = (watch.inner.as_ref().map_or(&[][..], |(_, path)| path), watch.acted());
+        let mut lines = Vec::new();
+        if (acted.tally.invalid || acted.has_passed_notices)
             && let Ok(frames) = self.descend(top.clone(), path).await
-            && let Ok(Some(Complaint { row, message })) = self.call(&frames[path.len()], "complaint", json!({})).await
         {
-            return vec![Line { text: message, ..row }.labelled("Invalid field")];
+            let frame = &frames[path.len()];
+            if let Ok(Some(Complaint { row, message })) = self.call(frame, "complaint", json!({})).await {
+                lines.push(Line { text: message, ..row }.labelled("Invalid field"));
+            }
+            let notices: Vec<String> = self.call(frame, "takePassedNotices", json!({})).await.unwrap_or_default();
+            lines.extend(notices.iter().map(|words| Line::pinned(format!("Shown briefly: {words}"))));
         }
-        Vec::new()
+        lines
     }
 
     /// What is new since the page was last reported: all of it, if it is another document.
@@ -194,6 +200,17 @@ impl Visit<'_> {
         }
     }
 
+    /// A frame in a process of its own can be stuck while the page around it is not.
+    pub async fn explain_frozen(&self, error: Error) -> Error {
+        match self.pulse(&FrameKey::default(), json!({}), TIME_FOR_AN_ADDRESS).await {
+            Ok(_) => Error::new(
+                Code::PageFrozen,
+                "A frame does not answer; a script of its own is stuck. The rest of the page can be used.",
+            ),
+            Err(_) => error,
+        }
+    }
+
     async fn new_tabs(&self, watch: &Watch, reply: &mut Reply) -> Vec<Line> {
         let opened = self.heard(|activity| activity.opened[watch.opened_before..].to_vec());
         let (mut lines, began) = (Vec::new(), Instant::now());
@@ -205,6 +222,9 @@ impl Visit<'_> {
                 let found =
                     self.setting.browser.tabs().await.unwrap_or_default().into_iter().find(|info| info.key == key);
                 match found {
+                    Some(TabInfo { is_empty: true, .. }) if began.elapsed() < TIME_FOR_A_DOCUMENT => {
+                        sleep(Duration::from_millis(20)).await
+                    }
                     Some(TabInfo { url, .. }) if url == "about:blank" && began.elapsed() < TIME_FOR_AN_ADDRESS => {
                         sleep(Duration::from_millis(20)).await
                     }
@@ -213,6 +233,9 @@ impl Visit<'_> {
             };
             let Some(url) = url else {
                 lock(self.setting.roster).remove(tab.id);
+                // A tab that was opened for a file closes as its download begins.
+                let mut activity = self.page.activity().subscribe();
+                timeout(TIME_FOR_AN_ADDRESS, activity.wait_for(|now| !now.downloads.is_empty())).await.ok();
                 continue;
             };
             reply.add(&format!("It opened tab {0}; use it with tabId \"{0}\".", tab.id));

@@ -37,7 +37,7 @@ impl Visit<'_> {
         let last = frames.len() - 1;
         // The site's refusal comes before anything is told about the files.
         ticket.is_routine(&Intent::new(&frames[last].permit, Wish::Act, String::new()))?;
-        let uploads = ticket.uploads(paths).await?;
+        let uploads = ticket.uploads(&frames[last].permit, paths).await?;
         let names: Vec<String> = uploads.iter().map(|upload| upload.path().display().to_string()).collect();
         frames[last] = self
             .authorize_in(&frames[last], spec.clone(), &Plan::giving(Verb::Upload, None, &names.join(", ")))

@@ -215,6 +215,12 @@ impl Tool for HandleDialog {
     async fn run(&self, call: Call<'_>) -> Result<Reply> {
         call.tab().await?.answer_dialog(self.accept, self.prompt_text.as_deref()).await
     }
+
+    fn plans(&self) -> Vec<Plan> {
+        Vec::from_iter(
+            self.accept.then(|| Plan::giving(Verb::Accept, None, self.prompt_text.as_deref().unwrap_or_default())),
+        )
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -61,8 +61,12 @@ impl Tool for Batch {
         let steps = self.steps.iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
         let opens_page = self.steps[0].name() == "navigate";
         let call = if opens_page { call } else { Call { tab: TabChoice::Id(call.chosen_tab().await?.id), ..call } };
-        if !opens_page {
-            self.approve(&call, &steps).await?;
+        // Behind a dialog or a navigation the page cannot be judged yet, so that first step asks for all.
+        let waits = opens_page || self.steps[0].name() == "handle_dialog";
+        let plans: Vec<Plan> = steps.iter().skip(waits.into()).flat_map(|(_, step)| step.planned()).collect();
+        call.ticket.foretell(plans.iter().map(Plan::in_outline).collect());
+        if !waits && !plans.is_empty() {
+            call.tab().await?.approve_plans(&plans).await?;
         }
         let mut reply = self.play(Call { brief: true, ..call }, &steps).await;
         let ending = async { call.tab().await?.catch_up().await };
@@ -96,16 +100,6 @@ impl Step {
 }
 
 impl Batch {
-    /// One prompt, before anything is done, covers all the steps.
-    async fn approve(&self, call: &Call<'_>, steps: &[Ready]) -> Result<()> {
-        let plans: Vec<Plan> = steps.iter().flat_map(|(_, step)| step.planned()).collect();
-        // A dialog that is open keeps the page from being judged; the step that answers it asks.
-        if plans.is_empty() || self.steps[0].name() == "handle_dialog" {
-            return Ok(());
-        }
-        call.tab().await?.approve_plans(&plans).await
-    }
-
     async fn play(&self, call: Call<'_>, steps: &[Ready]) -> Reply {
         let (mut whole, mut lines, mut source) = (Reply::default(), Vec::new(), String::new());
         let mut stopped = String::new();

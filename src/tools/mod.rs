@@ -20,7 +20,7 @@ use crate::agent::{Agent, Call, Channels, Clock, TabChoice};
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Access, Asker, Files};
 use crate::reply::{self, DEFAULT_BUDGET, Rendered, Reply, SMALLEST_BUDGET};
-use crate::tab::Tab;
+use crate::tab::{Plan, Tab};
 use crate::util::{lock, nearest, sha256_hex, shorten};
 
 static TOOLS: [Declared; 24] = [
@@ -152,6 +152,7 @@ async fn execute(
         brief: false,
         visited,
     };
+    ticket.foretell(prepared.planned().iter().map(Plan::in_outline).collect());
     let run = async {
         match begin(tool, prepared, call).await {
             Err(error) => Err(call.explain(error).await),

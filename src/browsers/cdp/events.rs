@@ -9,7 +9,7 @@ use super::worlds::{WORLD_NAME, World};
 use super::{ScriptHost, Target, console, text_of};
 use crate::bridge::EXTENSION_ORIGIN;
 use crate::browsers::activity::Request;
-use crate::browsers::{Activity, Dialog, Download, DownloadState, Fate};
+use crate::browsers::{Activity, Dialog, Fate};
 use crate::util::lock;
 use crate::wire::Listener;
 
@@ -76,6 +76,7 @@ impl Target {
             // A frame without an address of its own is judged by the origin that it inherits.
             let url = state.frame_urls.get(frame).filter(|url| url.starts_with("http")).cloned();
             let url = url.unwrap_or_else(|| text_of(&context["origin"]).to_owned());
+            state.frame_urls.insert(frame.to_owned(), url.clone());
             state.page_worlds.insert((session.to_owned(), id), url);
         } else if ours {
             let unique_id = text_of(&context["uniqueId"]).to_owned();
@@ -94,14 +95,32 @@ impl Target {
     }
 
     fn note_frame_url(&self, method: &str, params: &Value) {
-        let urls = &mut lock(&self.state).frame_urls;
+        let (mut state, id) = (lock(&self.state), text_of(&params["frameId"]));
         match method {
+            "Page.frameAttached" => _ = state.frame_parents.insert(id.into(), text_of(&params["parentFrameId"]).into()),
             "Page.frameNavigated" => {
-                urls.insert(text_of(&params["frame"]["id"]).to_owned(), text_of(&params["frame"]["url"]).to_owned())
+                state
+                    .frame_urls
+                    .insert(text_of(&params["frame"]["id"]).into(), text_of(&params["frame"]["url"]).into());
             }
-            "Page.frameDetached" if params["reason"] != "swap" => urls.remove(text_of(&params["frameId"])),
-            _ => None,
-        };
+            "Page.frameDetached" if params["reason"] != "swap" => {
+                state.frame_urls.remove(id);
+                state.frame_parents.remove(id);
+            }
+            _ => {}
+        }
+    }
+
+    fn frames_down_to(&self, frame: &str, url: String) -> Vec<String> {
+        let state = lock(&self.state);
+        let lineage = std::iter::successors(Some(frame), |inner| state.frame_parents.get(*inner).map(String::as_str));
+        let url_of = |id| state.frame_urls.get(id).filter(|url: &&String| url.starts_with("http")).cloned();
+        let mut urls: Vec<_> = lineage.clone().skip(1).filter(|id| *id != self.main_frame).filter_map(url_of).collect();
+        urls.reverse();
+        // A frame without an address inherits, which helps only if all the frames around it are known.
+        let own = Some(url).filter(|url| url.starts_with("http")).or_else(|| url_of(frame));
+        urls.extend(own.or_else(|| (lineage.last() != Some(&self.main_frame)).then(String::new)));
+        urls
     }
 
     fn note_console(&self, session: &str, method: &str, params: &Value) {
@@ -204,13 +223,13 @@ impl Target {
                 if is_main {
                     activity.url.clone_from(&url);
                 }
-                activity.dialog = Some(Dialog { kind, url, message, default_text });
+                let frames = if is_main { Vec::new() } else { self.frames_down_to(text_of(&params["frameId"]), url) };
+                activity.dialog = Some(Dialog { kind, frames, message, default_text });
             }
             "Page.javascriptDialogClosed" => activity.dialog = None,
             "Page.downloadWillBegin" => {
-                let key = text_of(&params[if self.host == ScriptHost::Extension { "url" } else { "guid" }]).to_owned();
-                let name = text_of(&params["suggestedFilename"]).to_owned();
-                activity.downloads.push(Download { key, name, state: DownloadState::Running });
+                let key = text_of(&params[if self.host == ScriptHost::Extension { "url" } else { "guid" }]);
+                activity.begin_download(key, text_of(&params["suggestedFilename"]));
                 activity.navigation = activity.navigation.filter(|_| !is_main);
             }
             _ => return false,

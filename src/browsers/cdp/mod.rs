@@ -22,6 +22,7 @@ use crate::guard::{Access, Leash, Lookout, Owner, Passage, Permit};
 use crate::outline::Ref;
 use crate::util::lock;
 use crate::wire::Connection;
+use requests::PageStays;
 use worlds::{WORLD_NAME, World};
 
 /// A tab that is frozen, or waits for a server, is handed over unready.
@@ -41,7 +42,9 @@ struct State {
     worlds: HashMap<String, World>,
     /// The URL of each of the pages' own worlds, by session and context.
     page_worlds: HashMap<(String, i64), String>,
+    /// For a frame without an address of its own, the origin that it inherits.
     frame_urls: HashMap<String, String>,
+    frame_parents: HashMap<String, String>,
     frame_sessions: HashMap<String, String>,
     /// What a native drag carries, while it lasts.
     drag: Option<Value>,
@@ -166,6 +169,11 @@ impl Target {
     }
 }
 
+/// Whether a navigation has left the document in place: it was to a fragment, or was called off.
+fn is_within_page(answer: &Value) -> bool {
+    answer["loaderId"].is_null() || answer["errorText"] == "net::ERR_ABORTED"
+}
+
 #[async_trait]
 impl Page for Target {
     fn activity(&self) -> &watch::Sender<Activity> {
@@ -191,13 +199,18 @@ impl Page for Target {
     async fn navigate(&self, passage: &Passage) -> Result<bool> {
         self.hold(passage.leash());
         let Some(address) = passage.destination() else { return self.go_back().await };
+        // While this is under way the page cannot redirect by itself, so only the new leash counts.
+        let held = lock(&self.state).leash.replace(passage.leash().clone());
+        let stays = PageStays { target: self, leash: held };
         self.activity.send_modify(|activity| activity.leave(true));
         let outcome = self.send("Page.navigate", json!({"url": address.as_str()})).await;
+        if outcome.as_ref().is_ok_and(|answer| !is_within_page(answer)) {
+            stays.dismiss();
+        }
         self.activity.send_modify(|activity| match &outcome {
             Ok(answer) => {
                 activity.failure = answer["errorText"].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-                // Without a loader it stayed within the document, and there is no more to wait for.
-                if answer["loaderId"].is_null() || answer["errorText"] == "net::ERR_ABORTED" {
+                if is_within_page(answer) {
                     activity.navigation = None;
                 }
             }

@@ -6,6 +6,24 @@ use super::{Target, text_of};
 use crate::guard::{Leash, Owner};
 use crate::util::lock;
 
+/// Puts a page's leash back when a navigation away from it fails or is given up.
+pub(super) struct PageStays<'a> {
+    pub target: &'a Target,
+    pub leash: Option<Leash>,
+}
+
+impl PageStays<'_> {
+    pub fn dismiss(mut self) {
+        self.leash = None;
+    }
+}
+
+impl Drop for PageStays<'_> {
+    fn drop(&mut self) {
+        self.leash.take().into_iter().for_each(|leash| lock(&self.target.state).leash = Some(leash));
+    }
+}
+
 impl Target {
     pub(super) fn catch_navigations(&self) {
         self.post("Fetch.enable", json!({"patterns": [{"resourceType": "Document"}]}));
@@ -16,7 +34,8 @@ impl Target {
         if self.owner == Owner::User && leash.is_short() {
             self.catch_navigations();
         }
-        lock(&self.state).leash = Some(leash.clone());
+        let mut state = lock(&self.state);
+        state.leash = Some(leash.after(state.leash.as_ref()));
     }
 
     pub(super) fn judge_request(&self, paused: &Value) {

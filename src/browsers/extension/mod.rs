@@ -76,6 +76,7 @@ impl Browser for ExtensionBrowser {
             url: text_of(&tab["url"]).to_owned(),
             title: text_of(&tab["title"]).to_owned(),
             in_front: tab["front"] == true,
+            is_empty: tab["empty"] == true,
             opener: tab.get("opener").map(|id| self.key_of(id)),
         };
         Ok(self.send("Tabs.list", json!({})).await?["tabs"].as_array().into_iter().flatten().map(describe).collect())
@@ -151,6 +152,9 @@ impl Listener for ExtensionBrowser {
             }
             "Tabs.opened" => {
                 page.activity().send_modify(|activity| activity.note_opened(self.key_of(&params["opened"])))
+            }
+            "Tabs.downloading" => {
+                page.activity().send_modify(|activity| activity.begin_download(text_of(&params["url"]), ""))
             }
             "Relay.detached" => page.lose_debugger(),
             _ => page.note_navigation(method, params),

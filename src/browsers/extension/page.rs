@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use super::panel::Panel;
 use crate::browsers::cdp::{ScriptHost, Target, take_string, text_of};
 use crate::browsers::script::{permitted_message, pulse_message};
-use crate::browsers::{Activity, Download, DownloadState, Evaluation, FrameKey, Input, Page, Region};
+use crate::browsers::{Activity, Evaluation, FrameKey, Input, Page, Region};
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Access, Owner, Passage, Permit};
 use crate::outline::Ref;
@@ -169,6 +169,11 @@ impl ExtensionPage {
         installed.map(drop).or_else(|error| if error.code == Code::BrowserError { Ok(()) } else { Err(error) })
     }
 
+    fn is_confined(&self) -> bool {
+        let Confinement { writes, since, .. } = &*lock(&self.confinement);
+        !writes.is_null() && since.is_some()
+    }
+
     async fn confine_for(&self, permit: &Permit, is_top: bool) -> Result<()> {
         self.confine(permit.address(), permit.is_get_only(), is_top).await?;
         if permit.is_get_only() && permit.demand(Access::Act).is_ok() && !self.blocks_writes() {
@@ -294,6 +299,9 @@ impl Page for ExtensionPage {
     }
 
     async fn input(&self, permit: &Permit, inputs: &[Input]) -> Result<()> {
+        if self.is_confined() && !inputs.iter().all(Input::is_hover) {
+            self.send("Network.coverNewTabs", json!({})).await?;
+        }
         self.debugger().await?.input(permit, inputs).await
     }
 
@@ -313,13 +321,11 @@ impl Page for ExtensionPage {
         self.debugger().await?.evaluate(permit, frame, function, element).await
     }
 
-    async fn download(&self, permit: &Permit, address: &Address, name: &str) -> Result<bool> {
-        permit.demand(Access::Act)?;
-        let download =
-            Download { key: address.as_str().to_owned(), name: name.to_owned(), state: DownloadState::Running };
-        self.activity.send_modify(|activity| activity.downloads.push(download));
-        if let Err(error) = self.send("Downloads.begin", json!({"url": address.as_str()})).await {
-            self.activity.send_modify(|activity| _ = activity.end_download(address.as_str(), None));
+    async fn download(&self, permit: &Permit, url: &str, name: &str) -> Result<bool> {
+        permit.demand(if url == permit.url() { Access::Read } else { Access::Act })?;
+        self.activity.send_modify(|activity| activity.begin_download(url, name));
+        if let Err(error) = self.send("Downloads.begin", json!({"url": url, "name": name})).await {
+            self.activity.send_modify(|activity| _ = activity.end_download(url, None));
             return Err(error);
         }
         Ok(true)

@@ -1,0 +1,36 @@
+// Alerts and toasts, which can come and go while an act is still waiting for something else.
+
+const NOTICE_SELECTOR = "[role=alert], [role=status], [aria-live=assertive], [aria-live=polite]";
+const MOST_NOTICES = 5;
+
+/** @type {Map<Element, string>} the last thing that each region has said since the act */
+const notices = new Map();
+
+/**
+ * @param {Node} target
+ * @param {NodeList} added
+ */
+function noteNotice(target, added) {
+  const element = isElement(target) ? target : bare(target).parentElement;
+  /** @type {(node: Element) => Element | null} */
+  const regionIn = (node) => (matches(node, NOTICE_SELECTOR) ? node : bare(node).querySelector(NOTICE_SELECTOR));
+  const region =
+    (element && bare(element).closest(NOTICE_SELECTOR)) ??
+    [...added].slice(0, 5).filter(isElement).map(regionIn).find(Boolean);
+  if (!region || notices.size === MOST_NOTICES || textOf(region).length > 500) return;
+  const words = isPlainlyDrawn(region) && isPlainlySized(region) ? squeeze(wordsWithin(region, region)) : "";
+  if (hasWords(words) && !BUSY_TEXT.test(words) && isLegible(region, getComputedStyle(region)))
+    notices.set(region, words);
+}
+
+const passedNotices = () => [...notices].filter(([region]) => !isPlainlyDrawn(region) || !hasWords(textOf(region)));
+
+/** What was said in regions that show nothing any more. Each is told once. */
+function takePassedNotices() {
+  return passedNotices().map(([region, words]) => (notices.delete(region), withoutRefs(words)));
+}
+
+/** One that an outline has shown has not gone unseen. */
+function forgetShownNotices() {
+  for (const region of notices.keys()) if (isPlainlyDrawn(region) && hasWords(textOf(region))) notices.delete(region);
+}
