@@ -12,9 +12,18 @@ const UNWANTED = /^Network\.(?!requestWillBeSent$|responseReceived$|loadingF)|^P
 /** @type {Map<number, object>} the dialog that each tab has open */
 const dialogs = new Map();
 
+/**
+ * The browser takes the debugger away when another extension's frame begins to load. One that attaches
+ * before that frame has arrived can neither send commands nor detach, and holds up every navigation.
+ */
+const TIME_FOR_A_FRAME_MS = 3000;
+/** @type {Map<number, number>} when the browser took the debugger from a tab's document */
+const lostAt = new Map();
+
 /** @param {number} tabId */
 function ensureAttached(tabId) {
   const begin = async () => {
+    if (Date.now() - (lostAt.get(tabId) ?? 0) < TIME_FOR_A_FRAME_MS) throw new Error("the debugger was just withdrawn");
     // An earlier worker may have left its attachment behind.
     await chrome.debugger.attach({ tabId }, "1.3").catch(async () => {
       await chrome.debugger.detach({ tabId }).catch(() => {});
@@ -56,7 +65,11 @@ export async function repeatDialog({ tabId }) {
  */
 export function forward(session, method, params) {
   const [tab, sessionId] = session.split("/");
-  return chrome.debugger.sendCommand({ tabId: Number(tab), sessionId }, method, params);
+  return chrome.debugger.sendCommand({ tabId: Number(tab), sessionId }, method, params).catch((error) => {
+    // One that attached just before another extension's frame arrived is not told of it.
+    if (String(error).includes("Cannot access a chrome-extension:")) detach(Number(tab));
+    throw error;
+  });
 }
 
 /** @param {number} [only] all tabs, if it is left out */
@@ -81,4 +94,10 @@ chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, /** @typ
   send({ method, params, sessionId: sessionId ? `${tabId}/${sessionId}` : `${tabId}` });
 });
 
-chrome.debugger.onDetach.addListener(({ tabId = -1 }) => noteDetached(tabId));
+chrome.debugger.onDetach.addListener(({ tabId = -1 }) => {
+  lostAt.set(tabId, Date.now());
+  noteDetached(tabId);
+});
+
+chrome.webNavigation.onCommitted.addListener(({ tabId, frameId }) => frameId === 0 && lostAt.delete(tabId));
+chrome.tabs.onRemoved.addListener((tabId) => lostAt.delete(tabId));

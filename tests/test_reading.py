@@ -6,6 +6,8 @@ import struct
 
 import pytest
 
+from harness.client import eventually
+
 
 def without_refs(reply):
     return [re.sub(r"ref=e\d+", "ref", line) for line in reply.lines]
@@ -229,3 +231,10 @@ def test_what_is_transparent_but_meant_for_use_is_there(agent, site):
     agent.ok("type", target=page.ref("Code"), text="7")
     agent.ok("click", target=page.ref("Buy"))
     site.expect("7", "bought")
+
+
+def test_frames_that_change_processes_as_they_load_are_always_read(agent, site):
+    for _ in range(15):
+        middle = site.page(f'<iframe src="{site.page("<p>Innermost")}"></iframe>', "other.test")
+        agent.open(site.page(f'<iframe src="{middle}"></iframe>'))
+        eventually(lambda: "Innermost" in agent.ok("snapshot"))

@@ -80,9 +80,14 @@ impl Target {
             state.page_worlds.insert((session.to_owned(), id), url);
         } else if ours {
             let unique_id = text_of(&context["uniqueId"]).to_owned();
-            state
-                .worlds
-                .insert(frame.to_owned(), World { session: session.to_owned(), id, unique_id, ..World::default() });
+            state.worlds.retain(|world| (&*world.frame, &*world.session) != (frame, session));
+            state.worlds.push(World {
+                frame: frame.into(),
+                session: session.into(),
+                id,
+                unique_id,
+                ..World::default()
+            });
         }
     }
 
@@ -90,7 +95,7 @@ impl Target {
     fn forget_worlds(&self, session: &str, context: Option<i64>) {
         let gone = |owner: &str, id: i64| owner == session && context.is_none_or(|context| context == id);
         let mut state = lock(&self.state);
-        state.worlds.retain(|_, world| !gone(&world.session, world.id));
+        state.worlds.retain(|world| !gone(&world.session, world.id));
         state.page_worlds.retain(|(owner, id), _| !gone(owner, *id));
     }
 
@@ -138,9 +143,7 @@ impl Target {
 
     fn note_chooser(self: Arc<Self>, params: &Value) {
         let frame = text_of(&params["frameId"]).to_owned();
-        let (Some(world), Some(node)) =
-            (lock(&self.state).worlds.get(&frame).cloned(), params["backendNodeId"].as_i64())
-        else {
+        let (Some(world), Some(node)) = (lock(&self.state).world_in(&frame), params["backendNodeId"].as_i64()) else {
             return;
         };
         // Handing the input over counts as a request, so that the act does not end before it.

@@ -38,8 +38,8 @@ pub enum ScriptHost {
 
 #[derive(Default)]
 struct State {
-    /// Where the page script runs, by frame.
-    worlds: HashMap<String, World>,
+    /// Where the page script runs, the newest last.
+    worlds: Vec<World>,
     /// The URL of each of the pages' own worlds, by session and context.
     page_worlds: HashMap<(String, i64), String>,
     /// For a frame without an address of its own, the origin that it inherits.

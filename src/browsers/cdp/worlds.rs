@@ -7,7 +7,7 @@ use futures_util::future::{join_all, select_ok};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use super::{ScriptHost, Target, take_string, text_of};
+use super::{ScriptHost, State, Target, take_string, text_of};
 use crate::browsers::FrameKey;
 use crate::browsers::script::page_script;
 use crate::error::{Code, Error, Result, fail};
@@ -21,6 +21,7 @@ pub const HANDLES: &str = "valetkey";
 
 #[derive(Clone, Default)]
 pub struct World {
+    pub frame: String,
     pub session: String,
     pub id: i64,
     /// Plain ids are reused by the next process, where one could name a page's own world.
@@ -34,6 +35,14 @@ fn moved() -> Error {
     Error::new(Code::PageChanged, "The page changed during the call. Take a new snapshot.")
 }
 
+impl State {
+    /// A frame that has moved to another process can still be announced by the one that it left.
+    pub fn world_in(&self, frame: &str) -> Option<World> {
+        let is_at_home = |world: &&World| self.frame_sessions.get(frame) == Some(&world.session);
+        self.worlds.iter().filter(|world| world.frame == frame).max_by_key(is_at_home).cloned()
+    }
+}
+
 impl Target {
     pub(super) fn frame_id<'a>(&'a self, frame: &'a FrameKey) -> &'a str {
         frame.0.as_deref().unwrap_or(&self.main_frame)
@@ -41,7 +50,7 @@ impl Target {
 
     async fn world(&self, frame: &FrameKey) -> Result<World> {
         let id = self.frame_id(frame);
-        let known = || lock(&self.state).worlds.get(id).cloned();
+        let known = || lock(&self.state).world_in(id);
         if let Some(world) = known() {
             return Ok(world);
         }
@@ -62,10 +71,10 @@ impl Target {
         if lock(&self.state).worlds.is_empty() {
             self.send("Runtime.enable", json!({})).await?;
         }
-        let worlds = lock(&self.state).worlds.clone();
         if frame.0.is_none() {
-            return worlds.get(&self.main_frame).cloned().ok_or_else(moved);
+            return lock(&self.state).world_in(&self.main_frame).ok_or_else(moved);
         }
+        let worlds = lock(&self.state).worlds.clone();
         let holds_document = |world: World| {
             Box::pin(async move {
                 let found =
@@ -73,7 +82,7 @@ impl Target {
                 if found["value"] == permit.document() { Ok(world) } else { Err(moved()) }
             })
         };
-        let searches: Vec<_> = worlds.into_values().map(holds_document).collect();
+        let searches: Vec<_> = worlds.into_iter().map(holds_document).collect();
         if searches.is_empty() {
             return Err(moved());
         }
