@@ -116,7 +116,9 @@ impl Fault {
         let number = text.bytes().take(self.offset).filter(|byte| *byte == b'\n').count();
         let line = text.lines().nth(number).unwrap_or_default();
         let key = if self.key.is_empty() { line.split('=').next().unwrap_or_default().trim() } else { &self.key };
-        let sentence = format!(", line {}, key `{}`: {}", number + 1, shorten(key, 120), shorten(&self.problem, 400));
+        let unseen = if line.contains('\u{a0}') { "; the line has a no-break space in it" } else { "" };
+        let sentence =
+            format!(", line {}, key `{}`: {}{unseen}", number + 1, shorten(key, 120), shorten(&self.problem, 400));
         sentence.replace(char::is_control, " ")
     }
 }
