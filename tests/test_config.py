@@ -78,6 +78,7 @@ def test_the_file_is_found_under_home_and_nowhere_else(machine):
         ('[sites]\n"a.example:http" = "full"', ["line 2", "port"]),
         ('[sites]\n"a.example" = "read"\n"a.example" = "full"', ["line 3", "a.example", "duplicate"]),
         ('[sites]\n"a.example" = "read"\ndefault = "deny"', ["line 3", "`default`", "above"]),
+        ('default =\xa0"full"', ["line 1", "no-break space"]),
         ("default = full", ["line 1", "`default`"]),
         ("[bridge]\nport = 70000", ["line 2", "bridge.port"]),
         ("version = 2", ["line 1", "`version`", "upgrade"]),

@@ -127,10 +127,13 @@ def test_a_reflected_link_in_the_sources_own_redirector_asks(reader, site, how):
 @pytest.mark.parametrize("distraction", ["key", "navigation"])
 def test_a_countdown_is_stopped_whatever_the_agent_does_meanwhile(reader, site, distraction):
     empty = site.file("/empty", b"", status=204)
-    script = "onmessage = () => location = atob(location.hash.slice(1)); fetch('/wait?delay=2').then(onmessage)"
+    script = "onkeydown = onbeforeunload = () => void setTimeout(() => location = atob(location.hash.slice(1)), 800)"
     leaving = site.page(f"<a href={empty}>Empty</a><script>{script}</script>", "mail.test")
     reader.open(f"{leaving}#{base64.b64encode(site.url(f'/?{SECRET}', 'other.test').encode()).decode()}")
-    reader.call("press_key", key="Shift") if distraction == "key" else reader.call("navigate", url=empty)
+    if distraction == "key":
+        reader.ok("press_key", key="Shift")
+    else:
+        reader.fails("navigation_failed", "navigate", url=empty)
     eventually(lambda: any(entry["tool"] == "redirect" for entry in reader.machine.log()))
     assert site.asked_of("other.test") == []
 
