@@ -138,10 +138,14 @@ class UserBrowser:
         ]
         # This size would hold for the extension's windows too.
         flags += [] if headed else ["--headless", "--window-size=1280,800"]
-        self.process = machine.spawn([machine.launcher, *flags, url])
+        self.process = machine.spawn([machine.launcher, *flags, "about:blank"])
         port, _ = eventually(lambda: port_file.exists() and port_file.read_text().split()[:2], 30)
         self.endpoint = f"http://127.0.0.1:{port}"
         self._ids = itertools.count(1)
+        # Chromium can lose a request that it makes while an extension with network rules is being loaded.
+        eventually(lambda: any("/worker.js" in worker["url"] for worker in self.targets("service_worker")), 30)
+        if url != "about:blank":
+            self.command(self.target("about:blank"), "Page.navigate", url=url)
 
     def _get(self, path, method="GET"):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
