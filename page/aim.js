@@ -197,7 +197,7 @@ function aim({ target, purpose, scrolls, mustScroll }) {
   if (purpose === "hover") arm(() => false);
   if (purpose === "press" || purpose === "release") {
     const hasSlipped = () => element.isConnected && pointsOn(element, surface).slice(0, 1).some(isClear);
-    const press = purpose === "press" ? { hasSlipped } : { resumed: true };
+    const press = { hasSlipped, resumed: purpose === "release" };
     arm((event) => event instanceof MouseEvent && stillHits(event, target), press);
   }
   return { ...point, restless: motion === "restyled" };

@@ -30,7 +30,6 @@ function emptyTally() {
   return {
     moved: false,
     pressed: false,
-    slipped: false,
     released: false,
     clicked: false,
     keyed: false,
@@ -97,15 +96,9 @@ function vet(event) {
   const leaks =
     type === "paste" || ((type === "copy" || type === "cut") && isCredential(focusedElement() ?? document.body));
   // A press can shift the layout, as when it takes the focus from a field that then shows a complaint.
-  if (type === "pointerup" && tally.pressed && !tally.released && !armed.accepts(event)) {
-    tally.slipped = armed.hasSlipped?.() ?? false;
-  }
-  if (
-    tally.swallowed ||
-    tally.slipped ||
-    leaks ||
-    (!follows && (currentPlace() !== armed.place || !armed.accepts(event)))
-  ) {
+  const slips =
+    type === "pointerup" && tally.pressed && !tally.released && !armed.accepts(event) && armed.hasSlipped?.();
+  if (tally.swallowed || slips || leaks || (!follows && (currentPlace() !== armed.place || !armed.accepts(event)))) {
     tally.swallowed = true;
     swallow(event);
   } else if (KEY_EVENTS.has(type)) {

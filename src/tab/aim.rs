@@ -112,7 +112,9 @@ impl Visit<'_> {
                 return Err(cover.filter(|_| obstacle.code == Code::NotVisible).unwrap_or(obstacle));
             }
             cover = Some(obstacle).filter(|obstacle| obstacle.code == Code::Covered).or(cover);
-            self.next_paint(&located.frames[0].key).await?;
+            // A busy machine can go without a frame, in which nothing moves either.
+            let painted = self.next_paint(&located.frames[0].key).await?.painted;
+            previous = previous.filter(|_| painted);
             if tries >= QUICK_TRIES {
                 sleep(Duration::from_millis(40)).await;
             }

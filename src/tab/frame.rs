@@ -29,8 +29,6 @@ pub const LONGEST_FRAME: Duration = Duration::from_millis(80);
 pub struct Tally {
     pub moved: bool,
     pub pressed: bool,
-    /// The element moved away between press and release, and the page never saw the release.
-    pub slipped: bool,
     pub released: bool,
     pub clicked: bool,
     pub keyed: bool,

@@ -95,19 +95,17 @@ impl Visit<'_> {
             let (watch, tally) = strike(hands, located, Purpose::Press).await?;
             if let Some(half) = tally.filter(|tally| tally.pressed && !tally.released && !tally.clicked) {
                 // A password manager's menu opens on the press, and takes the debugger away before the release.
-                let (mut used, mut is_due, mut latest) = (hands.native, half.slipped, tally);
-                for _ in 0..2 {
+                let (mut used, mut latest) = (hands.native, Some(half));
+                for _ in 0..MOST_AIMS {
+                    let Some(last) = latest.filter(|it| !it.released && !it.clicked) else { break };
                     let now = self.hands().await?;
-                    if !is_due && now.native == used {
+                    if !last.swallowed && now.native == used {
                         break;
                     }
                     let released = strike(&now, &located.clone().ignoring_context(), Purpose::Release).await;
                     let pressed = "The button went down, and the page changed before it could come up.";
                     let released = released.map_err(|error| error.prefixed(pressed))?.1;
-                    (used, is_due, latest) = (now.native, false, released.map(|it| Tally { pressed: true, ..it }));
-                    if released.is_none_or(|it| it.released || it.clicked) {
-                        break;
-                    }
+                    (used, latest) = (now.native, released.map(|it| Tally { pressed: true, ..it }));
                 }
                 return Ok((watch, latest));
             }

@@ -9,7 +9,6 @@ import re
 import subprocess
 import threading
 import time
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,7 +63,7 @@ class Agent:
         self.prompts, self.notifications, self.output = [], [], []
         self._can_ask = decide is not None
         self._ids = itertools.count(1)
-        self._answers = defaultdict(queue.Queue)
+        self._answers = {}
         self._errors = cwd / ".stderr"
         with self._errors.open("ab") as errors:
             pipe = subprocess.PIPE
@@ -109,10 +108,10 @@ class Agent:
         return number
 
     def receive(self, number, seconds=60):
-        return self._answers[number].get(timeout=seconds)
+        return self._mailbox(number).get(timeout=seconds)
 
     def has_answered(self, number):
-        return not self._answers[number].empty()
+        return not self._mailbox(number).empty()
 
     def request(self, method, params):
         return self.receive(self.send(method, params))
@@ -161,6 +160,10 @@ class Agent:
         assert "structuredContent" not in result
         return Reply(result["content"][0]["text"], result.get("isError", False), result["content"])
 
+    def _mailbox(self, number):
+        # One step, unlike a defaultdict's: the reader and the caller could each make a queue of their own.
+        return self._answers.setdefault(number, queue.Queue())
+
     def _answer(self, prompt):
         self.prompts.append(prompt)
         answer = self.decide(prompt) if callable(self.decide) else self.decide
@@ -175,7 +178,7 @@ class Agent:
             elif "method" in message:
                 self.notifications.append(message)
             else:
-                self._answers[message.get("id")].put(message)
+                self._mailbox(message.get("id")).put(message)
 
     def _respond(self, message):
         self.write({"id": message["id"], "result": self._answer(message["params"])})
