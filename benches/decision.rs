@@ -20,15 +20,15 @@ const RULES: usize = 10_000;
 const TARGET: Duration = Duration::from_micros(50);
 
 /// A kind of config, with `N` for each rule's number, and a URL that meets one of its rules.
-const SHAPES: [(&str, &str); 5] = [
+const SHAPES: [(&str, &str); 7] = [
     ("siteN.example", "https://siteN.example/a/b?c=d"),
     ("*.teamN.corp.example", "https://wiki.eu.teamN.corp.example/a/b"),
     ("code.example/org/repoN/**", "https://code.example/org/repoN/blob/main/src/lib.rs"),
     ("localhost:N", "http://localhost:N/a/b"),
     ("*/areaN/**", "https://a.example/areaN/b"),
+    ("*wordN*.example", "https://a-wordN-b.example/a/b"),
+    ("*/*/stepN*", "https://a.example/shop/stepN/b"),
 ];
-/// Patterns with free stars are tried one by one. They are measured, and held to no target.
-const FREE_STARS: (&str, &str) = ("*wordN*.example", "https://a-wordN-b.example/a/b");
 
 fn policy_of(shape: &str) -> Policy {
     let rule = |number: usize| {
@@ -56,14 +56,12 @@ fn median(url: &str, decide: impl Fn(&Address) -> Level) -> Duration {
 fn main() -> ExitCode {
     let mut slowest = Duration::ZERO;
     println!("{:28}{:>10}{:>10}", "10,000 rules like", "an act", "script");
-    for (shape, url) in SHAPES.into_iter().chain([FREE_STARS]) {
+    for (shape, url) in SHAPES {
         let policy = policy_of(shape);
         let act = median(url, |address| policy.decide(address, Profile::WithLogins).level);
         let script = median(url, |address| policy.decide_for_script(address, Profile::WithLogins).level);
         println!("{shape:28}{act:>10.1?}{script:>10.1?}");
-        if shape != FREE_STARS.0 {
-            slowest = slowest.max(act).max(script);
-        }
+        slowest = slowest.max(act).max(script);
     }
     if slowest < TARGET { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -92,7 +92,9 @@ function neededOfTab({ method, params }) {
     return params.type === "mouseMoved" && !params.buttons ? READ : ACT;
   }
   if (params.awaitPromise) return ACT;
-  return ["Downloads.begin", "Page.captureScreenshot", "Scripts.childFrame"].includes(method) ? READ : DENY;
+  // A page that may be read may be saved.
+  if (method === "Downloads.begin") return params.url === addresses.get(params.tabId) ? READ : ACT;
+  return ["Page.captureScreenshot", "Scripts.childFrame"].includes(method) ? READ : DENY;
 }
 
 /**
@@ -104,7 +106,7 @@ function neededOfTab({ method, params }) {
  * @returns {Promise<T>}
  */
 export async function checked(command, tabId, carryOut) {
-  const least = neededOfTab(command);
+  let least = neededOfTab(command);
   if (tabId === undefined) return carryOut();
   const isAllowed = () => least === DENY || levelOf(addresses.get(tabId) ?? "") >= least;
   // News of a navigation can come after a command for the new page, so a refusal is looked into.
@@ -119,7 +121,10 @@ export async function checked(command, tabId, carryOut) {
       noted.finally(() => lookups.delete(tabId)),
     );
   }
-  if (lookups.has(tabId)) await lookups.get(tabId);
+  if (lookups.has(tabId)) {
+    await lookups.get(tabId);
+    least = neededOfTab(command);
+  }
   if (!isAllowed()) throw new Refused("denied");
   return carryOut();
 }

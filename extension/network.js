@@ -11,8 +11,12 @@ const OPENS_TABS_WITHIN_MS = 6000;
 
 /** @typedef {chrome.declarativeNetRequest.RuleCondition} Condition */
 
-/** @type {Map<number, ReturnType<typeof rulesFor>>} */
-const rulesByTab = new Map();
+/** @typedef {{writes: WriteRule[] | null, hosts: string[]}} Confinement `hosts` may write nowhere */
+
+/** @type {Map<number, Confinement>} */
+const confinements = new Map();
+/** @type {Set<string>} the confined hosts of every tab that may be about to open another */
+const openingHosts = new Set();
 let uncovering = 0;
 
 /** Rules have ids of their own, so changes are made one at a time. */
@@ -22,11 +26,11 @@ let changing = Promise.resolve();
 const filter = (regex) => ({ regexFilter: regex.replace(/[^!-~]+/gu, encodeURI) });
 
 /**
- * @param {WriteRule[]} writes
- * @param {string[]} hosts whose documents may write nowhere
+ * @param {Confinement} confinement
  * @returns {{priority: number, action: object, condition: object}[]}
  */
-function rulesFor(writes, hosts) {
+function rulesFor({ writes, hosts }) {
+  if (!writes) return [];
   /** @type {(condition: object, type: string, priority: number) => ReturnType<typeof rulesFor>} */
   const onWrites = (condition, type, priority) =>
     [
@@ -66,15 +70,10 @@ function replace(isReplaced, rules = [], tabs = {}) {
   return changed;
 }
 
-/** @type {(tabId: number, rules: ReturnType<typeof rulesFor>) => Promise<void>} */
-function install(tabId, rules) {
-  rulesByTab.set(tabId, rules);
-  return replace(({ tabIds }) => tabIds?.includes(tabId), rules, { tabIds: [tabId] });
-}
-
-/** @param {{tabId: number, writes: WriteRule[] | null, hosts: string[]}} params */
-export function confine({ tabId, writes, hosts }) {
-  return install(tabId, writes ? rulesFor(writes, hosts) : []);
+/** @param {{tabId: number} & Confinement} params */
+export function confine({ tabId, ...confinement }) {
+  confinements.set(tabId, confinement);
+  return replace(({ tabIds }) => tabIds?.includes(tabId), rulesFor(confinement), { tabIds: [tabId] });
 }
 
 /**
@@ -85,22 +84,29 @@ export function confine({ tabId, writes, hosts }) {
 export async function coverNewTabs({ tabId }) {
   /** @type {(condition: Condition) => unknown} */
   const covers = ({ excludedTabIds }) => excludedTabIds;
+  const { writes = null, hosts = [] } = confinements.get(tabId) ?? {};
+  for (const host of hosts) openingHosts.add(host);
   clearTimeout(uncovering);
-  uncovering = setTimeout(() => replace(covers).catch(() => {}), OPENS_TABS_WITHIN_MS);
+  uncovering = setTimeout(() => {
+    openingHosts.clear();
+    replace(covers).catch(() => {});
+  }, OPENS_TABS_WITHIN_MS);
   const existing = (await chrome.tabs.query({})).map(({ id }) => id);
-  await replace(covers, rulesByTab.get(tabId), { excludedTabIds: [...existing, chrome.tabs.TAB_ID_NONE] });
+  await replace(covers, rulesFor({ writes, hosts: [...openingHosts] }), {
+    excludedTabIds: [...existing, chrome.tabs.TAB_ID_NONE],
+  });
 }
 
 /** @param {number} [tabId] all tabs, if it is left out */
 export function release(tabId) {
-  if (tabId === undefined) rulesByTab.clear();
-  else rulesByTab.delete(tabId);
+  if (tabId === undefined) confinements.clear();
+  else confinements.delete(tabId);
   replace(({ tabIds }) => tabId === undefined || tabIds?.includes(tabId)).catch(() => {});
 }
 
 chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) => {
-  const inherited = rulesByTab.get(sourceTabId);
-  if (inherited?.length) install(tabId, inherited).catch(() => {});
+  const inherited = confinements.get(sourceTabId);
+  if (inherited?.writes) confine({ ...inherited, tabId }).catch(() => {});
 });
 
 chrome.tabs.onRemoved.addListener((tabId) => release(tabId));

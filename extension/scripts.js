@@ -26,14 +26,22 @@ export function inject(target) {
   return chrome.scripting.executeScript({ target, files: ["page.js", "content.js"], injectImmediately: true });
 }
 
+/** @type {Map<string, symbol>} the newest call that is under way in each frame */
+const newestCalls = new Map();
+
 /** @param {Frame & {message: string}} params */
 export async function call({ message, ...frame }) {
+  const [place, turn] = [`${frame.tabId}/${frame.frameId}`, Symbol()];
+  newestCalls.set(place, turn);
   try {
     const answer = await chrome.tabs.sendMessage(frame.tabId, message, { frameId: frame.frameId });
     return { answer };
   } catch (error) {
-    // Only a message that reached nobody may be sent again.
-    if (!String(error).includes("Receiving end does not exist")) throw error;
+    // Only a message that reached nobody may be sent again. One for a frozen page comes back when its
+    // process ends, and must not cut in on the calls for the page that is there by then.
+    if (!String(error).includes("Receiving end does not exist") || newestCalls.get(place) !== turn) throw error;
+  } finally {
+    if (newestCalls.get(place) === turn) newestCalls.delete(place);
   }
   // Until the script is there, an element with that id answers to its name.
   const func = (/** @type {string} */ text) =>

@@ -131,12 +131,11 @@ const unbarred = (text) => text.replaceAll("|", "\\|");
  * A label that stands for different things in different groups is given with its group's.
  * @param {HTMLOptionElement[]} options
  */
-function labelsOfOptions(options) {
-  const namesakes = Map.groupBy(
-    options.filter(({ hidden }) => !hidden),
-    ({ label }) => label,
-  );
-  return options.map(({ label, value, parentElement: group }) => {
+function labelsOfOptions(options, most = Infinity) {
+  const wanted = options.slice(0, most);
+  const isGrouped = wanted.some(({ parentElement }) => parentElement instanceof HTMLOptGroupElement);
+  const namesakes = Map.groupBy(isGrouped ? options.filter(({ hidden }) => !hidden) : [], ({ label }) => label);
+  return wanted.map(({ label, value, parentElement: group }) => {
     const isShared = namesakes.get(label)?.some((other) => other.parentElement !== group && other.value !== value);
     return squeeze(isShared && group instanceof HTMLOptGroupElement ? `${group.label}: ${label}` : label);
   });
@@ -148,9 +147,9 @@ function labelsOfOptions(options) {
  */
 function optionsOf(list, most) {
   const offered = [...list.options].filter((option) => !option.hidden);
-  const labels = labelsOfOptions(offered)
-    .slice(0, most)
-    .map((label, at) => unbarred(label) + (offered[at].disabled ? " (disabled)" : ""));
+  const labels = labelsOfOptions(offered, most).map(
+    (label, at) => unbarred(label) + (offered[at].disabled ? " (disabled)" : ""),
+  );
   if (offered.length > most) labels.push(`… ${offered.length - most} more`);
   return labels.join(" | ");
 }

@@ -14,6 +14,9 @@ pub enum Code {
     ApprovalDeclined,
     ApprovalPending,
     ApprovalRequired,
+    /// Ends a call that is going to come again with its answer, so it is no refusal.
+    #[serde(rename = "approval_required")]
+    ApprovalUnderWay,
     BadArgument,
     BadConfig,
     BadUrl,
@@ -29,6 +32,9 @@ pub enum Code {
     ExtensionNotConnected,
     FileError,
     FileNotAllowed,
+    /// A frame in a process of its own is stuck, while the page around it is not.
+    #[serde(rename = "page_frozen")]
+    FrameFrozen,
     GateRefused,
     InputNotReceived,
     Internal,

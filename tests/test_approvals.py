@@ -100,9 +100,9 @@ def test_an_answer_does_not_carry_over_to_another_document(machine, route, site,
     site.expect("moved")
 
 
-def test_always_outlasts_the_server_until_it_is_forgotten(machine, site):
+def test_always_outlasts_the_server_until_it_is_forgotten(machine, route, site):
     url = site.page(FORM, "ask.test")
-    first = machine.start("isolated", decide="always")
+    first = machine.start(route, decide="always")
     first.ok("click", target=first.open(url).ref("Count"))
     first.close()
     grants = machine.home / "grants.jsonl"
@@ -110,13 +110,13 @@ def test_always_outlasts_the_server_until_it_is_forgotten(machine, site):
     assert (grant["version"], grant["allow"], grant["origin"]) == (1, "act", site.url("", "ask.test"))
     assert stat.S_IMODE(grants.stat().st_mode) == 0o600
 
-    second = machine.start("isolated")
+    second = machine.start(route, decide="no")
     send = second.open(url).ref("Count")
     second.ok("click", target=send)
     assert f"click and type on {grant['origin']}" in machine.run("policy", "show").stdout
     assert "Revoked 0" in machine.run("policy", "forget", "other.test").stdout
     assert "Revoked 1" in machine.run("policy", "forget", "ASK.test").stdout
-    second.fails("approval_required", "click", target=send)
+    second.fails("approval_declined", "click", target=send)
     site.expect("sent", "sent")
 
 
@@ -129,8 +129,8 @@ def test_a_locked_rule_asks_every_time(machine, route, site):
 
 
 @both_eras
-def test_a_form_or_a_batch_raises_one_prompt_and_acts_once(machine, site, era):
-    agent = machine.start("isolated", era=era, decide="once")
+def test_a_form_or_a_batch_raises_one_prompt_and_acts_once(machine, route, site, era):
+    agent = machine.start(route, era=era, decide="once")
     page = agent.open(site.page(FORM, "ask.test"))
     fields = [{"target": page.ref("Note"), "value": "hello"}, {"target": page.ref("Pin"), "value": "tulip-93"}]
     agent.ok("fill_form", fields=fields)
@@ -185,8 +185,8 @@ def test_one_answer_covers_a_batch_with_a_dialog(machine, route, site):
     assert len(agent.prompts) == 3 and 'then type "tea"' in agent.prompts[2]["message"]
 
 
-def test_a_redirect_to_a_private_site_says_how_to_go_on(machine, site):
-    agent = machine.start("isolated", SITES + '"mail.test" = { level = "read", private = true }', decide="once")
+def test_a_redirect_to_a_private_site_says_how_to_go_on(machine, route, site):
+    agent = machine.start(route, SITES + '"mail.test" = { level = "read", private = true }', decide="once")
     reply = agent.fails("approval_required", "navigate", url=site.redirect(site.page("<p>Inbox", "mail.test")))
     assert "Take a snapshot" in reply and "Inbox" not in reply
     assert "Inbox" in agent.ok("snapshot")

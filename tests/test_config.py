@@ -95,8 +95,10 @@ def test_a_broken_file_is_named_with_its_line_and_key(machine, text, words):
         assert word in done.stderr
 
 
-def test_a_broken_file_allows_nothing(machine, site):
-    agent = machine.start("isolated", '[sites]\n"full.test" = "ful"')
+def test_a_broken_file_allows_nothing(machine, route, site):
+    if route == "extension":
+        machine.open_browser()
+    agent = machine.start(route, '[sites]\n"full.test" = "ful"')
     assert agent.tools()
     assert "line 3" in agent.fails("bad_config", "navigate", url=site.page("<p>Never"))
     assert site.requests == []

@@ -39,14 +39,14 @@ def test_a_large_file_arrives_whole_in_an_input_that_is_never_attached(agent, si
     site.expect(f"big photo.png,image/png,{checksum}")
 
 
-def test_uploads_stay_in_named_folders(machine, site):
+def test_uploads_stay_in_named_folders(machine, route, site):
     for name in ("outside.txt", "forms/tax.txt", "work/.env", "work/.git/config", "work/fine.txt"):
         (machine.root / name).parent.mkdir(exist_ok=True)
         (machine.root / name).write_text("text")
     (machine.work / "link.txt").symlink_to(machine.root / "outside.txt")
     with (machine.work / "huge.bin").open("wb") as huge:
         huge.truncate(101_000_000)
-    agent = machine.start("isolated", f'{SITES}[files]\nupload = ["~/forms", "{machine.home}"]')
+    agent = machine.start(route, f'{SITES}[files]\nupload = ["~/forms", "{machine.home}"]')
     target = agent.open(site.page(INPUT)).ref("File")
     for path in (
         "../outside.txt",
@@ -146,10 +146,10 @@ def test_files_that_a_page_makes_are_saved_one_after_another(agent, site):
     assert texts == ["x" * 3000, "blob", "x" * 3000]
 
 
-def test_a_hidden_working_directory_is_no_named_folder(machine, site):
+def test_a_hidden_working_directory_is_no_named_folder(machine, route, site):
     machine.work = machine.root / ".keys"
     machine.work.mkdir()
     (machine.work / "key.txt").write_text("key")
-    agent = machine.start("isolated")
+    agent = machine.start(route)
     agent.fails("file_not_allowed", "file_upload", target=agent.open(site.page(INPUT)).ref("File"), paths=["key.txt"])
     assert [entry["outcome"] for entry in machine.log() if entry["tool"] == "file_upload"] == ["file_not_allowed"]

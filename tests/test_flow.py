@@ -138,6 +138,25 @@ def test_a_countdown_is_stopped_whatever_the_agent_does_meanwhile(reader, site, 
     assert site.asked_of("other.test") == []
 
 
+def test_once_lets_one_detour_through(reader, site):
+    script = """onhashchange = () => location = atob(location.hash.slice(1));
+    if (location.hash) location = atob(location.hash.slice(1))"""
+    leaving, empty = site.page(f"<p>Leaving<script>onload = () => {{ {script} }}</script>", "mail.test"), "/empty"
+    # No content, so that the page stays and can be used again.
+    target = site.file(empty, b"", "other.test", 204)
+
+    def send(text):
+        return reader.call("navigate", url=f"{leaving}#{base64.b64encode(f'{target}?{text}'.encode()).decode()}")
+
+    assert "the user has to approve" in send("first")
+    reader.open(site.page("<p>Inbox", "mail.test"))
+    reader.decide = "once"
+    send("first")
+    reader.decide = "no"
+    assert "the user has to approve" in send(SECRET)
+    assert site.asked_of("other.test") == [f"{empty}?first"]
+
+
 def test_a_prompt_shows_all_the_text_that_its_answer_lets_out(reader, site):
     steps = [{"tool": "navigate", "url": site.url("/form#top", "other.test")}]
     steps.append({"tool": "type", "target": "[aria-label=Note]", "text": SECRET})
@@ -172,8 +191,8 @@ def test_what_came_from_the_browser_opens_freely(reader, site):
     assert reader.prompts == []
 
 
-def test_a_grant_covers_one_pair_until_it_is_widened(machine, site):
-    agent = machine.start("isolated", CONFIG, decide="always", era=MODERN)
+def test_a_grant_covers_one_pair_until_it_is_widened(machine, route, site):
+    agent = machine.start(route, CONFIG, decide="always", era=MODERN)
     mail, bank, other, third = (site.page("<p>Text", f"{name}.test") for name in ("mail", "bank", "other", "full"))
 
     def asks(url):
@@ -194,8 +213,8 @@ def test_a_grant_covers_one_pair_until_it_is_widened(machine, site):
     assert not asks(site.page("<p>Text", "read.test"))
 
 
-def test_script_asks_again_after_a_new_private_read(machine, site):
-    agent = machine.start("isolated", CONFIG, decide="hour")
+def test_script_asks_again_after_a_new_private_read(machine, route, site):
+    agent = machine.start(route, CONFIG, decide="hour")
     agent.open(site.page("<p>Work"))
     for host in ("mail.test", "bank.test"):
         agent.ok("tabs", action="new", url=site.page("<p>Text", host))
@@ -205,8 +224,8 @@ def test_script_asks_again_after_a_new_private_read(machine, site):
         assert len(agent.prompts) == 1 and host in agent.prompts[0]["message"]
 
 
-def test_a_private_frame_counts_as_read(machine, site):
-    agent = machine.start("isolated", CONFIG, decide="always")
+def test_a_private_frame_counts_as_read(machine, route, site):
+    agent = machine.start(route, CONFIG, decide="always")
     mail = site.page(f"<p>{SECRET}", "mail.test")
     framing = site.page(f'<iframe src="{mail}"></iframe>')
     assert SECRET not in agent.open(framing)

@@ -100,3 +100,15 @@ def test_a_tab_that_the_agent_opens_by_a_click_is_held_too(machine, site, get_on
         agent.ok("click", target=target)
     eventually(lambda: site.asked_of("app.test").count("/loaded") >= (2 if get_only == "true" else 3))
     assert len(site.writes) == (0 if get_only == "true" else 4)
+
+
+def test_an_act_in_another_tab_leaves_new_tabs_held(machine, site):
+    agent = machine.start("extension", config("app.test"))
+    agent.open(site.page("<button>Go</button>", "app.test"))
+    agent.ok("tabs", action="new", url=site.page("<button>Go</button>"))
+    for tab in ("t1", "t2"):
+        agent.ok("click", tabId=tab, target="button")
+    # No page can time a new tab to fall between the two, so this reads what the browser would enforce.
+    rules = machine.browser.in_extension("chrome.declarativeNetRequest.getSessionRules()")
+    for_new_tabs = [rule["condition"] for rule in rules if "excludedTabIds" in rule["condition"]]
+    assert ["app.test"] in [condition.get("initiatorDomains") for condition in for_new_tabs]

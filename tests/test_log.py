@@ -154,8 +154,8 @@ def test_writers_at_once_and_a_kill_lose_nothing(machine, site):
     assert '"later": true' in (machine.home / "grants.jsonl").read_text()
 
 
-def test_a_stopped_redirect_is_a_refusal_and_a_question_is_none(machine, site):
-    agent = machine.start("isolated", decide="once", era=MODERN)
+def test_a_stopped_redirect_is_a_refusal_and_a_question_is_none(machine, route, site):
+    agent = machine.start(route, decide="once", era=MODERN)
     agent.open(site.page("<button>Next page</button>", "ask.test"))
     agent.ok("click", target="button")
     agent.fails("denied", "navigate", url=site.redirect(site.url("/", "deny.test")))

@@ -60,6 +60,24 @@ def test_a_frozen_frame_costs_a_note(agent, site):
     site.expect("pressed")
 
 
+def test_an_act_that_freezes_its_frame_costs_a_note(machine, route, site):
+    # A browser of its own, since later frames of that site would share the frozen process.
+    agent, frame = machine.start(route), site.page('<button onclick="for (;;);">Freeze</button>', "other.test")
+    page = agent.open(site.page(f'<iframe src="{frame}"></iframe>{BUTTON}'))
+    reply = agent.ok("click", target=page.ref("Freeze"))
+    assert "outcome is unknown" in reply.said and "Clicked" not in reply.said and "[not answering]" in reply
+    agent.ok("click", target=page.ref("Press"))
+    site.expect("pressed")
+
+
+def test_a_busy_frame_in_the_pages_process_is_waited_for(agent, site):
+    busy = "for (const end = Date.now() + 2500; Date.now() < end;); report('done')"
+    frame = site.page(f'<button onclick="{busy}">Work</button>')
+    page = agent.open(site.page(f'<iframe src="{frame}"></iframe>'))
+    assert agent.ok("click", target=page.ref("Work")).said.startswith("Clicked")
+    site.expect("done")
+
+
 def test_a_leave_page_prompt_is_the_agents_to_answer(agent, site):
     page = agent.open(site.page("<input aria-label=Draft><script>onbeforeunload = e => e.preventDefault()</script>"))
     agent.ok("click", target=page.ref("Draft"))

@@ -116,10 +116,8 @@ def only_dialog(machine, program):
     machine.env["PATH"] = f"{machine.launcher.parent}:{folder}"
 
 
-@pytest.mark.parametrize(
-    ("program", "keys_for_an_hour"), [("zenity", ["Right", "Right", "Return"]), ("kdialog", ["Down", "Down", "Return"])]
-)
-def test_a_system_dialog_asks_and_a_stray_key_says_no(machine, site, program, keys_for_an_hour):
+@pytest.mark.parametrize(("program", "onward"), [("zenity", "Right"), ("kdialog", "Down")])
+def test_a_system_dialog_asks_and_a_stray_key_says_no(machine, site, program, onward):
     desktop = Desktop(machine)
     only_dialog(machine, shutil.which(program))
     agent = machine.start("isolated")
@@ -129,13 +127,16 @@ def test_a_system_dialog_asks_and_a_stray_key_says_no(machine, site, program, ke
         eventually(lambda: "valetkey" not in desktop.front())
         call = agent.begin("click", target=count)
         eventually(lambda: "valetkey" in desktop.front(), 25)
-        desktop.press(*keys)
+        # A dialog is in front a moment before it takes keys.
+        eventually(lambda: desktop.press(*keys) or "valetkey" not in desktop.front(), 25)
         return agent.finish(call).said
 
     for key in ("Return", "Escape"):
         assert answer(key).startswith("approval_declined")
     site.expect()
-    assert answer(*keys_for_an_hour).startswith("Clicked")
+    # The choice stops at the last, so keys that are lost do not matter.
+    assert answer(*[onward] * 30, "Return").startswith("Clicked")
+    assert "click and type on" in machine.run("policy", "show").stdout
     agent.ok("click", target=count)
     site.expect("pressed", "pressed")
 

@@ -93,8 +93,8 @@ def test_a_wrong_call_is_explained_and_the_next_works(agent, site, tool, argumen
     assert "Still here" in agent.ok("snapshot")
 
 
-def test_a_group_that_is_off_is_neither_listed_nor_run(machine, site):
-    agent = machine.start("isolated", f'{SITES}[tools]\noff = ["script"]')
+def test_a_group_that_is_off_is_neither_listed_nor_run(machine, route, site):
+    agent = machine.start(route, f'{SITES}[tools]\noff = ["script"]')
     assert "browser_evaluate" not in [tool["name"] for tool in agent.tools()]
     agent.open(site.page("<p>Text"))
     agent.fails("unknown_tool", "evaluate", function="() => report('ran')")

@@ -126,8 +126,8 @@ def test_tool_groups_and_upload_folders_follow_the_same_rule(machine, site, pres
     site.expect("file", "ran")
 
 
-def test_the_rest_of_a_cut_reply_ends_with_the_policy(machine, site):
-    agent = machine.start("isolated", level("read"))
+def test_the_rest_of_a_cut_reply_ends_with_the_policy(machine, route, site):
+    agent = machine.start(route, level("read"))
     cursor = agent.ok("navigate", url=site.page("<p>Line" * 500, "app.test"), maxChars=600).cursor
     assert "Line" in agent.ok("snapshot", cursor=cursor)
     machine.configure(level("deny"))

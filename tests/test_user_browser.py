@@ -199,14 +199,19 @@ def test_a_tab_that_has_been_elsewhere_between_calls_is_the_users_again(machine,
     assert len(agent.prompts) == 2
 
 
-def test_a_dialog_in_a_tab_that_may_only_be_read_is_the_users_to_close(machine, site):
+@pytest.mark.parametrize("my_tabs", ["read", "act"])
+def test_a_dialog_in_a_tab_that_may_only_be_read_is_the_users_to_close(machine, site, my_tabs):
     url = site.page(BUTTON)
-    agent = start_beside(machine, "attach", url, "read")
+    agent = start_beside(machine, "attach", url, my_tabs)
     agent.ok("snapshot")
     machine.browser.evaluate(machine.browser.target(url), "void setTimeout(() => report(confirm('Keep it?')), 100)")
     eventually(lambda: agent.call("snapshot").text.startswith("dialog_open"))
-    agent.fails("read_only", "handle_dialog", tabId="front", accept=False)
-    site.expect()
+    if my_tabs == "read":
+        agent.fails("read_only", "handle_dialog", tabId="front", accept=False)
+        site.expect()
+    else:
+        agent.ok("handle_dialog", tabId="front", accept=False)
+        site.expect("false")
 
 
 @both_routes

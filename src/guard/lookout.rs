@@ -20,7 +20,7 @@ const REDIRECTS_WITHIN: Duration = Duration::from_secs(20);
 pub struct Leash {
     /// The URL that the model composed after a private read, if that was it.
     composed: Option<String>,
-    /// The origins that this call was allowed to send to.
+    /// The origins that this call was allowed to send to, a composed URL's own first.
     origins: Vec<String>,
     since: Instant,
     /// The composed URL was a private source's own, which nobody was asked about.
@@ -44,13 +44,9 @@ impl Leash {
             Some(earlier) => {
                 let composed = self.composed.clone().or(earlier.composed.clone());
                 let since = if self.is_short() { self.since } else { earlier.since };
-                Self {
-                    composed,
-                    since,
-                    is_unapproved: true,
-                    is_inherited: !self.is_short(),
-                    origins: [&*earlier.origins, &self.origins].concat(),
-                }
+                // Where the earlier call was allowed to go on to is no leave for this one.
+                let origins = earlier.origins.iter().take(1).chain(&self.origins).cloned().collect();
+                Self { composed, since, is_unapproved: true, is_inherited: !self.is_short(), origins }
             }
             None => self.clone(),
         }

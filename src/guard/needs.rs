@@ -57,7 +57,10 @@ pub struct Judge<'a> {
 
 impl Judge<'_> {
     pub fn to_open(&self, address: &Address) -> Result<Vec<Need>> {
-        let verdict = self.rules.decide(address, self.profile);
+        Self::needs_to_open(address, &self.rules.decide(address, self.profile))
+    }
+
+    fn needs_to_open(address: &Address, verdict: &Verdict) -> Result<Vec<Need>> {
         if verdict.level == Level::Deny {
             fail!(
                 Denied,
@@ -74,7 +77,8 @@ impl Judge<'_> {
 
     /// Opening an address can be an act in itself, as in `/unsubscribe?token=…`.
     pub fn to_go(&self, address: &Address) -> Result<Vec<Need>> {
-        let (mut needs, verdict) = (self.to_open(address)?, self.rules.decide(address, self.profile));
+        let verdict = self.rules.decide(address, self.profile);
+        let mut needs = Self::needs_to_open(address, &verdict)?;
         if let Some(gate) = self.gates_at(verdict.level).first()
             && let Some(danger) = gate::danger_in_opening(address.as_str())
         {

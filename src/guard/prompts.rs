@@ -19,9 +19,6 @@ pub const PROMPT_LIFETIME: Duration = Duration::from_secs(600);
 /// So that a misled model cannot bury the user in them.
 const MOST_UNANSWERED: usize = 3;
 
-/// Ends a call that is going to come again with its answer, so it is no refusal.
-pub const DEFERRED: &str = "The question is on its way.";
-
 type Outcome = Shared<BoxFuture<'static, Result<Option<Decision>>>>;
 
 struct Open {
@@ -62,7 +59,7 @@ impl Guard {
                 }
                 None => match asker.ask(&question) {
                     Asked::Answered(choice) => return self.record(&question, choice).map(Some),
-                    Asked::Deferred => return Err(Error::new(Code::ApprovalRequired, DEFERRED)),
+                    Asked::Deferred => return Err(Error::new(Code::ApprovalUnderWay, "The question is on its way.")),
                     Asked::Open(prompt) => {
                         let outcome = self.clone().keep_open(question.clone(), prompt).boxed().shared();
                         tokio::spawn(outcome.clone());

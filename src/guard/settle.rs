@@ -3,7 +3,6 @@
 use super::approval::{Decision, Need, NeedKind, Question, wishes};
 use super::log::{self, Entry};
 use super::needs::Judge;
-use super::prompts::DEFERRED;
 use super::{Access, Guard, Rules, Ticket, remedy};
 use crate::error::{Code, Error, Result, fail};
 use crate::journal;
@@ -112,7 +111,7 @@ impl Ticket<'_> {
     pub(super) fn log(&self, Matter { access, origin, rule }: Matter, decided: Result<&'static str>) -> Result<()> {
         let (outcome, approver) = match &decided {
             Ok(approver) => ("allowed".to_owned(), *approver),
-            Err(error) if error.message == DEFERRED => return decided.map(drop),
+            Err(error) if error.code == Code::ApprovalUnderWay => return decided.map(drop),
             Err(error) if error.code == Code::GateRefused => (error.code.name(), "gate"),
             Err(error) if matches!(error.code, Code::ApprovalDeclined | Code::ApprovalPending) => {
                 (error.code.name(), "user")

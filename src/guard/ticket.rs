@@ -172,11 +172,7 @@ impl Ticket<'_> {
             fail!(Denied, "This tab shows no web page. Only http, https and about:blank can be used.");
         };
         lock(&self.guard.grants).note_origin(subject.tab, &address.origin(), subject.origins_left);
-        let permit = Arc::new(self.permit(
-            subject.clone(),
-            Access::Read,
-            Standing { address: address.clone(), ancestors: Vec::new() },
-        ));
+        let standing = || Standing { address: address.clone(), ancestors: Vec::new() };
         let foretold = lock(&self.progress).foretold.clone();
         let case = |judge: &Judge| {
             if subject.owner == Owner::User && judge.rules.my_tabs() == MyTabs::Hidden {
@@ -185,20 +181,19 @@ impl Ticket<'_> {
             judge.to_open(&address)
         };
         // If the user has to be asked, the same prompt covers what the call goes on to do here.
-        let with_acts = |judge: &Judge| {
-            let acts = foretold.iter().filter_map(|(wish, _)| judge.to_act(&permit, *wish).ok());
-            Ok(case(judge)?.into_iter().chain(acts.flatten()).collect())
-        };
         let asks =
             !foretold.is_empty() && !self.is_underway() && self.outstanding(&case).is_ok_and(|needs| !needs.is_empty());
-        let decided = self
-            .obtain(if asks { &with_acts } else { &case }, &self.and_the_rest("read the page"), &subject.document)
-            .await;
+        let tentative = asks.then(|| self.permit(subject.clone(), Access::Read, standing()));
+        let with_acts = |judge: &Judge| {
+            let acts = foretold.iter().filter_map(|(wish, _)| judge.to_act(tentative.as_ref()?, *wish).ok());
+            Ok(case(judge)?.into_iter().chain(acts.flatten()).collect())
+        };
+        let decided = self.obtain(&with_acts, &self.and_the_rest("read the page"), &subject.document).await;
         self.log(self.reading(&address), decided)?;
         self.note_read(&address)?;
         // The page's own address holds nothing that its origin does not know.
         lock(&self.guard.flow).note_known(&address);
-        Ok(self.permit(subject, Access::Read, Standing { address, ancestors: Vec::new() }))
+        Ok(self.permit(subject, Access::Read, standing()))
     }
 
     /// Leave to read a frame. Never asks.
@@ -220,7 +215,7 @@ impl Ticket<'_> {
             Err(refusal) => return self.log(self.acting(intent), Err(refusal)).map(|()| false),
         };
         let is_gated = self.judging(&self.guard.rules(), |judge| !judge.gates(&intent.permit, intent.wish).is_empty());
-        Ok(needs.is_empty() && !is_gated && self.sources.is_empty())
+        Ok(needs.is_empty() && !is_gated && !self.has_read_private())
     }
 
     /// Settles all that a call is going to need, with one prompt at most.
@@ -244,7 +239,7 @@ impl Ticket<'_> {
         let decided = decided.await;
         self.log(self.acting(intent), decided)?;
         let Permit { subject, standing, .. } = &*intent.permit;
-        if let Some(text) = intent.composed.as_ref().filter(|_| !self.sources.is_empty()) {
+        if let Some(text) = intent.composed.as_ref().filter(|_| self.has_read_private()) {
             lock(&self.guard.flow).note_composed(standing.address.origin(), text);
         }
         Ok(self.permit(subject.clone(), access, standing.clone()))

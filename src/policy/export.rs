@@ -25,7 +25,8 @@ impl Policy {
         rules.sort_by_key(|rule| (std::cmp::Reverse(rule.pattern.specificity()), rule.built_in, rule.level));
         let mut by_host: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
         for (rank, rule) in rules.into_iter().enumerate() {
-            by_host.entry(rule.pattern.host_key()).or_default().push(json!({
+            let host = Some(rule.pattern.host_key()).filter(|host| !host.contains('*'));
+            by_host.entry(host.unwrap_or_default()).or_default().push(json!({
                 "urls": rule.pattern.regex(true), "level": rule.level, "rank": rank, "locked": rule.locked,
                 "decides": !rule.pattern.is_glob(), "builtIn": rule.built_in,
             }));

@@ -3,6 +3,7 @@
 mod address;
 mod builtin;
 mod export;
+mod globs;
 mod pattern;
 #[cfg(test)]
 mod properties;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use address::Address;
 pub use builtin::LISTING as BUILT_IN_RULES;
 pub use export::WriteRule;
+use globs::Globs;
 pub use pattern::Pattern;
 use pattern::{HostPattern, NETWORK_SPECIFICITY, Specificity};
 
@@ -136,6 +138,8 @@ pub struct Policy {
     pub default: Option<Level>,
     /// By port, then by host. Rules that name no host are under the empty string.
     shelves: HashMap<Option<u16>, HashMap<String, Shelf>>,
+    host_globs: Globs,
+    path_globs: Globs,
 }
 
 impl Policy {
@@ -158,7 +162,11 @@ impl Policy {
             }
             shelf.by_path.entry(rule.pattern.path_key()).or_default().push(rule);
         }
-        Self { default, shelves }
+        let hosts = || shelves.values().flatten();
+        let host_globs = Globs::new(hosts().map(|(host, _)| host).filter(|key| key.contains('*')).cloned().collect());
+        let paths = hosts().flat_map(|(_, shelf)| shelf.by_path.keys());
+        let path_globs = Globs::new(paths.filter(|key| key.contains('*')).cloned().collect());
+        Self { default, shelves, host_globs, path_globs }
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
@@ -207,12 +215,14 @@ impl Policy {
         let lower_path = path.to_lowercase();
         let domains = std::iter::successors(Some(host.as_str()), |name| Some(name.split_once('.')?.1));
         let by_host = [None, address.port()].map(|port| self.shelves.get(&port));
-        let shelves: Vec<&Shelf> =
-            domains.chain([""]).flat_map(|key| by_host.iter().filter_map(move |it| (*it)?.get(key))).collect();
+        let keys = domains.chain(self.host_globs.near(&host)).chain([""]);
+        let shelves: Vec<&Shelf> = keys.flat_map(|key| by_host.iter().filter_map(move |it| (*it)?.get(key))).collect();
         let applies = |rule: &&Rule| rule.holds_in(profile) && rule.pattern.covers_site(address, &host);
         let ends = lower_path.match_indices('/').map(|(at, _)| at).chain([lower_path.len()]);
         let prefixes = ends.take_while(|end| *end <= pattern::LONGEST_PATH).map(|end| &lower_path[..end]);
+        // A pattern that ends in `/*` covers its folder too.
         let nearby: Vec<&Rule> = prefixes
+            .chain(self.path_globs.near(&format!("{lower_path}/")))
             .flat_map(|prefix| shelves.iter().filter_map(|shelf| shelf.by_path.get(prefix)).flatten())
             .filter(applies)
             .collect();

@@ -86,11 +86,11 @@ impl Pattern {
         }
     }
 
-    /// The host or domain by which rules are looked up.
+    /// The host, domain or starred name by which rules are looked up.
     pub fn host_key(&self) -> &str {
         match &self.host {
-            HostPattern::Exact(name) | HostPattern::Domain(name) => name,
-            HostPattern::Any | HostPattern::Glob(_) => "",
+            HostPattern::Exact(name) | HostPattern::Domain(name) | HostPattern::Glob(name) => name,
+            HostPattern::Any => "",
         }
     }
 
@@ -99,11 +99,11 @@ impl Pattern {
             == (&other.scheme, &other.host, other.port, other.is_glob())
     }
 
-    /// The path that a URL's own has to begin with, in lower case, by which rules are looked up.
+    /// The path that a URL's own has to begin with or fit, in lower case, by which rules are looked up.
     pub fn path_key(&self) -> String {
         match &self.path {
-            PathPattern::Any | PathPattern::Glob(_) => String::new(),
-            PathPattern::Below(path) | PathPattern::Exact(path) => path.to_lowercase(),
+            PathPattern::Any => String::new(),
+            PathPattern::Below(path) | PathPattern::Exact(path) | PathPattern::Glob(path) => path.to_lowercase(),
         }
     }
 

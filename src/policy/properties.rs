@@ -156,3 +156,28 @@ fn the_extensions_patterns_fit_the_same_urls() {
         assert_eq!(regex.is_match(url.address().as_str()), model.fits(&url), "{url:?} under {model:?}");
     });
 }
+
+#[test]
+fn every_pattern_with_free_stars_that_fits_is_found() {
+    let fitted = std::cell::Cell::new(0);
+    for_seeds(|rng| {
+        let rule = |rng: &mut Rng| {
+            let host = several(rng, 3, &["*", "a", "b", "a.ex", "le"]).concat();
+            let path = several(rng, 3, &["*", "/*", "/p", "P", "-q", "Σ"]).concat();
+            let name = format!("*{host}*/{path}");
+            let pattern = Pattern::parse(&name, true).unwrap();
+            Rule { locked: true, ..Rule::new(&name, pattern, pick(rng, &LEVELS)) }
+        };
+        let rules: Vec<Rule> = (0..rng.usize(..8)).map(|_| rule(rng)).collect();
+        let place = Place { segments: several(rng, 2, &["p", "P-q", "PΣ", "PΣp"]), ..Place::random(rng) };
+        let (address, path) = (place.address(), place.address().path());
+        let fits = |Rule { pattern, .. }: &&Rule| {
+            pattern.covers_site(&address, &address.host())
+                && (pattern.covers_path(&path, false) || pattern.covers_path(&path.to_lowercase(), true))
+        };
+        let expected = rules.iter().filter(fits).map(|rule| rule.level).min().unwrap_or(Level::Full);
+        fitted.set(fitted.get() + u64::from(expected < Level::Full));
+        assert_eq!(level_of(&Policy::new(Some(Level::Full), rules.clone()), &address), expected, "{place:?} {rules:?}");
+    });
+    assert!(fitted.get() > ROUNDS / 10);
+}

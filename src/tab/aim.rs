@@ -161,7 +161,7 @@ impl Visit<'_> {
             self.setting.ticket.note_underway();
         }
         let sent = if hands.native {
-            self.within(PATIENCE, self.page.input(&frame.permit, inputs)).await
+            self.unless_frozen_alone(frame, self.within(PATIENCE, self.page.input(&frame.permit, inputs))).await
         } else {
             self.call::<()>(frame, if hovers { "hover" } else { "synthesize" }, json!({"inputs": inputs})).await
         };
@@ -175,7 +175,7 @@ impl Visit<'_> {
                 Ok(())
             }
             Err(error) if error.code == Code::PageFrozen => {
-                self.memory().frozen = frame.path.is_empty();
+                self.memory().frozen = true;
                 Err(error)
             }
             sent => sent,
@@ -189,11 +189,16 @@ impl Visit<'_> {
             if self.heard(|activity| activity.navigation.is_some()) {
                 return Ok(None);
             }
-            match self.pulse(&frame.key, json!({"disarm": true}), PATIENCE).await {
+            match self.unless_frozen_alone(frame, self.pulse(&frame.key, json!({"disarm": true}), PATIENCE)).await {
                 Ok(pulse) if pulse.document == frame.pulse.document => {
                     tally = Tally { swallowed: tally.swallowed || pulse.tally.swallowed, ..pulse.tally }
                 }
-                Err(error) if matches!(error.code, Code::PageFrozen | Code::TabCrashed | Code::BrowserGone) => {
+                Err(error)
+                    if matches!(
+                        error.code,
+                        Code::PageFrozen | Code::FrameFrozen | Code::TabCrashed | Code::BrowserGone
+                    ) =>
+                {
                     return Err(error);
                 }
                 _ => return Ok(None),

@@ -19,6 +19,7 @@ use crate::wire::mend_surrogates;
 const PATIENCE_WHEN_FROZEN: Duration = Duration::from_secs(2);
 const PATIENCE_WITH_FRAMES: Duration = Duration::from_millis(1500);
 const PATIENCE_WITH_SILENT_FRAMES: Duration = Duration::from_millis(200);
+const TIME_TO_ANSWER: Duration = Duration::from_millis(400);
 /// A call gets a second more for this many elements, since laying them out takes time.
 const ELEMENTS_A_SECOND: u64 = 40_000;
 /// A hidden tab may draw no frames at all.
@@ -199,12 +200,36 @@ impl Visit<'_> {
         let mut message = json!({"method": method, "refs": self.memory().numbering(document)});
         message["request"] = request;
         let patience = patience_for(frame.pulse.elements);
-        let answer: Answer<T> =
-            read_answer(&self.within(patience, self.page.call(&frame.permit, &frame.key, message)).await?)?;
+        let answered = self.within(patience, self.page.call(&frame.permit, &frame.key, message));
+        let answer: Answer<T> = read_answer(&self.unless_frozen_alone(frame, answered).await?)?;
         self.memory().note_numbered(document, answer.next_ref);
         match answer.refusal {
             Some(refusal) => Err(refusal.into_error(subject, frame.permit.url())),
             None => Ok(answer.value.unwrap_or_default()),
+        }
+    }
+
+    /// A frame that is silent while the page around it answers is not waited for as long as a page.
+    pub(super) async fn unless_frozen_alone<T>(
+        &self,
+        frame: &Frame,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let Some(element) = frame.path.last() else { return work.await };
+        let is_frozen_alone = async {
+            sleep(PATIENCE_WITH_FRAMES + patience_for(frame.pulse.elements) - PATIENCE).await;
+            let page_answers = self.pulse(&FrameKey::default(), json!({}), TIME_TO_ANSWER).await.is_ok();
+            // A frame that shares the page's process comes round with it.
+            sleep(TIME_TO_ANSWER).await;
+            page_answers
+        };
+        tokio::select! {
+            biased;
+            outcome = work => outcome,
+            true = is_frozen_alone => {
+                self.memory().silent_frames.insert(*element);
+                fail!(FrameFrozen, "A frame does not answer, as a script of its own is busy. The rest of the page can be used.")
+            }
         }
     }
 

@@ -58,6 +58,10 @@ pub fn ends_the_call(error: &Error) -> bool {
     matches!(error.code, Code::DialogOpen | Code::TabClosed | Code::TabCrashed | Code::BrowserGone)
 }
 
+fn is_silence(error: &Error) -> bool {
+    matches!(error.code, Code::PageFrozen | Code::FrameFrozen | Code::Timeout)
+}
+
 impl Visit<'_> {
     pub(super) fn look<'a>(&'a self, frame: &'a Frame, looking: Looking) -> BoxFuture<'a, Result<Look>> {
         async move {
@@ -80,12 +84,12 @@ impl Visit<'_> {
         let seen = (frame.pulse.readiness != "loading").then_some(frame.pulse.additions);
         let earlier = std::mem::replace(&mut self.memory().document(&frame.pulse.document).revealed, seen);
         if afresh || earlier.is_none() || earlier != seen {
-            let revealed =
-                self.within(patience_for(frame.pulse.elements), self.page.reveal(&frame.permit, &frame.key)).await;
+            let revealed = self.within(patience_for(frame.pulse.elements), self.page.reveal(&frame.permit, &frame.key));
             // These are hints: without them the outline is poorer, not wrong.
-            return revealed.or_else(|error| {
-                if ends_the_call(&error) || error.code == Code::PageFrozen { Err(error) } else { Ok(()) }
-            });
+            return self
+                .unless_frozen_alone(frame, revealed)
+                .await
+                .or_else(|error| if ends_the_call(&error) || is_silence(&error) { Err(error) } else { Ok(()) });
         }
         Ok(())
     }
@@ -120,10 +124,10 @@ impl Visit<'_> {
                     line.head += match error.code {
                         Code::Denied => " [withheld by policy]",
                         Code::LimitExceeded => " [nested too deep]",
-                        Code::PageFrozen | Code::Timeout => " [not answering]",
+                        _ if is_silence(&error) => " [not answering]",
                         _ => " [not readable]",
                     };
-                    look.has_silent_frame |= matches!(error.code, Code::PageFrozen | Code::Timeout);
+                    look.has_silent_frame |= is_silence(&error);
                     look.lines.push(line);
                 }
             }

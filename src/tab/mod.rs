@@ -45,7 +45,6 @@ use memory::Memory;
 
 /// A page that is silent for this long is frozen.
 const PATIENCE: Duration = Duration::from_secs(8);
-pub const STUCK: &str = "The page does not answer; a script of its own is stuck. Navigate away or close the tab.";
 const BEFORE_SUSPECTING_A_POPUP: Duration = Duration::from_secs(1);
 /// A page with more elements than this can be silent for long just laying them out.
 const HUGE_PAGE: u64 = 150_000;
@@ -146,7 +145,10 @@ impl<'a> Visit<'a> {
                 "The page is very large, and the browser is still busy with it. Try again.",
             );
         }
-        Error::new(Code::PageFrozen, STUCK)
+        Error::new(
+            Code::PageFrozen,
+            "The page does not answer; a script of its own is stuck. Navigate away or close the tab.",
+        )
     }
 }
 

@@ -11,7 +11,7 @@ use super::frame::Frame;
 use super::look::{Look, Looking};
 use super::memory::Baseline;
 use super::settle::Watch;
-use crate::browsers::{FrameKey, TabInfo};
+use crate::browsers::TabInfo;
 use crate::error::{Code, Error, Result};
 use crate::guard::Owner;
 use crate::outline::{Line, PageText};
@@ -197,17 +197,6 @@ impl Visit<'_> {
                 Error { message: format!("{} Use a ref from these lines.", error.message), ..error }.with_page(page)
             }
             Err(_) => Error { message: format!("{} Take a new snapshot.", error.message), ..error },
-        }
-    }
-
-    /// A frame in a process of its own can be stuck while the page around it is not.
-    pub async fn explain_frozen(&self, error: Error) -> Error {
-        match self.pulse(&FrameKey::default(), json!({}), TIME_FOR_AN_ADDRESS).await {
-            Ok(_) => Error::new(
-                Code::PageFrozen,
-                "A frame does not answer; a script of its own is stuck. The rest of the page can be used.",
-            ),
-            Err(_) => error,
         }
     }
 

@@ -16,7 +16,7 @@ use serde_json::Value;
 use declare::Prepared;
 pub use declare::{Arguments, Declared, Effect, PREFIX};
 
-use crate::agent::{Agent, Call, Channels, Clock, TabChoice};
+use crate::agent::{Agent, Call, Channels, Clock, OUTCOME_UNKNOWN, TabChoice};
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Access, Asker, Files};
 use crate::reply::{self, DEFAULT_BUDGET, Rendered, Reply, SMALLEST_BUDGET};
@@ -155,7 +155,7 @@ async fn execute(
     ticket.foretell(prepared.planned().iter().map(Plan::in_outline).collect());
     let run = async {
         match begin(tool, prepared, call).await {
-            Err(error) => Err(call.explain(error).await),
+            Err(error) => call.explain(error).await,
             reply => reply,
         }
     };
@@ -182,9 +182,12 @@ pub fn fingerprint(name: &str, arguments: &Arguments) -> String {
 
 fn note_unknown_outcome(mut error: Error, has_acted: bool) -> Error {
     if has_acted
-        && matches!(error.code, Code::Timeout | Code::PageFrozen | Code::BrowserGone | Code::TabCrashed | Code::Paused)
+        && matches!(
+            error.code,
+            Code::Timeout | Code::PageFrozen | Code::FrameFrozen | Code::BrowserGone | Code::TabCrashed | Code::Paused
+        )
     {
-        error.message += " The act was sent and its outcome is unknown; check before you repeat it.";
+        error.message = format!("{} {OUTCOME_UNKNOWN}", error.message);
     }
     error
 }
