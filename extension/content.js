@@ -5,9 +5,6 @@ if (!Object.hasOwn(globalThis, "__valetkeyGreet") && globalThis.__valetkey) {
   runtime.powers.closedRootOf = (host) =>
     host instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(host) : null;
 
-  // A message is quicker than an injection. Only the extension's worker can send one here.
-  chrome.runtime.onMessage.addListener((message, _, answer) => answer(runtime.call(message)));
-
   const GREETING = "valetkey-frame:";
   /** @type {(event: MessageEvent) => void} */
   const claim = (event) => {

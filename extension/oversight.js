@@ -8,11 +8,11 @@ import * as tabs from "./tabs.js";
 /**
  * @typedef {{time: string, tool: string, origin: string, outcome: string}} Decision
  * @typedef {{level: string, rule: string, private: boolean, locked: boolean, getOnly: boolean}} Site
- * @typedef {{url: string, site: Site | null, caller: import("./approvals.js").Caller, reads: string[]}} Description
+ * @typedef {import("./approvals.js").Caller} Caller
+ * @typedef {{url: string, site: Site | null, caller: Caller, reads: string[], decisions: Decision[]}} Description
  * @typedef {Awaited<ReturnType<typeof overview>>} Overview
  */
 
-const MOST_DECISIONS = 6;
 const TIME_TO_DESCRIBE_MS = 1500;
 
 export const state = {
@@ -20,8 +20,6 @@ export const state = {
   /** @type {Set<number>} the tabs that the user has taken back */
   withdrawn: new Set(),
 };
-/** @type {Decision[]} the newest first */
-let decisions = [];
 /** @type {Set<(description: Description) => void>} */
 const awaited = new Set();
 
@@ -45,18 +43,9 @@ function save() {
   ]);
 }
 
-/** @param {{decisions: Decision[]}} params */
-export async function note(params) {
-  decisions = [...params.decisions.reverse(), ...decisions].slice(0, MOST_DECISIONS);
-}
-
 /** @param {Description} description */
 export async function describe(description) {
   for (const hear of awaited) hear(description);
-}
-
-export function forgetAgent() {
-  decisions = [];
 }
 
 /**
@@ -84,7 +73,7 @@ export async function overview({ windowId }) {
   const summary = ({ id = -1, title = "", url = "" }) => ({ id, title, url, lent: tabs.own.has(id) });
   const current = all.filter((tab) => tab.active && tab.windowId === windowId).map(summary)[0];
   const description = await descriptionOf(current?.url ?? "");
-  return { paused: state.paused, current, description, tabs: all.map(summary).filter(({ lent }) => lent), decisions };
+  return { paused: state.paused, current, description, tabs: all.map(summary).filter(({ lent }) => lent) };
 }
 
 /** @param {{paused: boolean}} request */

@@ -7,7 +7,10 @@ import { send } from "./link.js";
 const attached = new Map();
 
 /** Frequent events that the server has no use for. */
-const UNWANTED = /^Network\.(?!requestWillBeSent$|responseReceived$|loadingF)|^Page\.screencast/;
+const UNWANTED = new RegExp(
+  "^Network\\.(?!requestWillBeSent$|responseReceived$|loadingF)|" +
+    "^Page\\.(screencast|frameStartedLoading|frame(Cleared)?ScheduledNavigation|frameResized)",
+);
 
 /** @type {Map<number, object>} the dialog that each tab has open */
 const dialogs = new Map();

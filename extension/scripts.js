@@ -6,46 +6,48 @@ const CLAIM_MS = 500;
 
 /** @typedef {{tabId: number, frameId: number}} Frame */
 
+/** @type {Map<string, Promise<unknown>>} the injection that each frame's newest document is waiting for */
+const injections = new Map();
+
+/** @type {(frame: Frame) => string} */
+const keyOf = ({ tabId, frameId }) => `${tabId}/${frameId}`;
+
 /**
  * @param {Frame} frame
- * @param {(...args: any[]) => unknown} func runs in the frame, and returns null without the script
+ * @param {{files: string[]} | {func: (...args: any[]) => unknown, args: unknown[]}} script
+ */
+async function execute({ tabId, frameId }, script) {
+  const target = { tabId, frameIds: [frameId] };
+  return (await chrome.scripting.executeScript({ target, ...script, injectImmediately: true }))[0];
+}
+
+/** @param {Frame} frame */
+export function inject(frame) {
+  const injection = execute(frame, { files: ["page.js", "content.js"] }).finally(() => {
+    if (injections.get(keyOf(frame)) === injection) injections.delete(keyOf(frame));
+  });
+  injections.set(keyOf(frame), injection);
+  return injection;
+}
+
+/**
+ * @param {Frame} frame
+ * @param {(...args: any[]) => unknown} func runs in the frame, and returns false without the script
  * @param {unknown[]} args
  */
-async function run({ tabId, frameId }, func, args) {
-  const target = { tabId, frameIds: [frameId] };
-  const attempt = async () =>
-    (await chrome.scripting.executeScript({ target, func, args, injectImmediately: true }))[0]?.result;
-  const result = await attempt();
-  if (result != null) return result;
-  await inject(target);
-  return attempt();
+async function run(frame, func, args) {
+  await injections.get(keyOf(frame));
+  const { result } = (await execute(frame, { func, args })) ?? {};
+  // Only a call that found no script may be made again.
+  if (result !== false) return result;
+  await inject(frame);
+  return (await execute(frame, { func, args }))?.result;
 }
-
-/** @param {chrome.scripting.InjectionTarget} target */
-export function inject(target) {
-  return chrome.scripting.executeScript({ target, files: ["page.js", "content.js"], injectImmediately: true });
-}
-
-/** @type {Map<string, symbol>} the newest call that is under way in each frame */
-const newestCalls = new Map();
 
 /** @param {Frame & {message: string}} params */
 export async function call({ message, ...frame }) {
-  const [place, turn] = [`${frame.tabId}/${frame.frameId}`, Symbol()];
-  newestCalls.set(place, turn);
-  try {
-    const answer = await chrome.tabs.sendMessage(frame.tabId, message, { frameId: frame.frameId });
-    return { answer };
-  } catch (error) {
-    // Only a message that reached nobody may be sent again. One for a frozen page comes back when its
-    // process ends, and must not cut in on the calls for the page that is there by then.
-    if (!String(error).includes("Receiving end does not exist") || newestCalls.get(place) !== turn) throw error;
-  } finally {
-    if (newestCalls.get(place) === turn) newestCalls.delete(place);
-  }
   // Until the script is there, an element with that id answers to its name.
-  const func = (/** @type {string} */ text) =>
-    Object.hasOwn(globalThis, "__valetkey") ? __valetkey?.call(text) : null;
+  const func = (/** @type {string} */ text) => Object.hasOwn(globalThis, "__valetkey") && __valetkey?.call(text);
   return { answer: await run(frame, func, [message]) };
 }
 
@@ -70,8 +72,8 @@ export async function childFrame({ permit, ref, ...frame }) {
     });
   });
   const post = () =>
-    run(frame, (...args) => globalThis.__valetkeyGreet?.(args[0], args[1], args[2]) ?? null, [permit, ref, token]);
-  const listen = () => (Object.hasOwn(globalThis, "__valetkeyListen") ? globalThis.__valetkeyListen?.() : null);
+    run(frame, (...args) => globalThis.__valetkeyGreet?.(args[0], args[1], args[2]) ?? false, [permit, ref, token]);
+  const listen = () => Object.hasOwn(globalThis, "__valetkeyListen") && globalThis.__valetkeyListen?.();
   // One frozen frame must not hold up its siblings, so each that is ready prompts a greeting.
   const greetings = children.map(({ frameId }) =>
     run({ tabId, frameId }, listen, []).then(() => awaitedClaims.has(token) && post()),

@@ -161,7 +161,7 @@ chrome.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId }) => {
 chrome.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) => {
   if (frameId === 0) report("Tabs.arrived", tabId, { url });
   // The earlier the script is there, the fewer of the page's listeners come before its own.
-  if (own.has(tabId)) inject({ tabId, frameIds: [frameId] }).catch(() => {});
+  if (own.has(tabId)) inject({ tabId, frameId }).catch(() => {});
 });
 
 chrome.webNavigation.onErrorOccurred.addListener(({ tabId, frameId, error }) => {

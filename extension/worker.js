@@ -38,7 +38,6 @@ const ON_THE_BROWSER = new Map(
 const ON_THE_EXTENSION = new Map(
   Object.entries({
     "Policy.set": setPolicy,
-    "Popup.note": oversight.note,
     "Popup.describe": oversight.describe,
     "Approval.close": approvals.close,
   }),
@@ -77,7 +76,6 @@ keepConnected({
     network.release();
     approvals.closeAll();
     tabs.forgetAll();
-    oversight.forgetAgent();
     oversight.showBadge();
   },
 });

@@ -31,6 +31,7 @@ const firstElementOf = unshadowed(Element.prototype, "firstElementChild");
 /** @type {(element: Element) => string} */
 const textOf = unshadowed(Node.prototype, "textContent");
 
+const { hasChildNodes } = Node.prototype;
 const { getAttribute, getAttributeNames, matches: matchesSelector, checkVisibility } = Element.prototype;
 /** @type {(element: Element, name: string) => string | null} */
 const attribute = (element, name) => getAttribute.call(element, name);

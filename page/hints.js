@@ -18,6 +18,14 @@ function learn(...nodes) {
   }
 }
 
+/**
+ * @param {Element} host
+ * @param {string} tag
+ */
+function isLikelyHost(host, tag) {
+  return tag.includes("-") || (tag === "div" ? !firstElementOf(host) : !hasChildNodes.call(host));
+}
+
 /** The elements that may hide a closed root and have not been asked about as they now are. */
 function possibleHosts() {
   /** @type {Element[]} */
@@ -25,15 +33,17 @@ function possibleHosts() {
   /** @type {(Document | ShadowRoot)[]} */
   const roots = [document];
   for (const root of roots) {
-    for (const element of root.querySelectorAll(":not(a, td, tr, li, code, option)")) {
-      if (!canHostShadow(tagOf(element))) continue;
-      const inner = rootOf(element);
+    const elements = root.querySelectorAll(":not(a, td, tr, li, code, option)");
+    for (let at = 0, { length } = elements; at < length; at++) {
+      const element = elements[at];
+      const tag = tagOf(element);
+      const inner = rootOf(element, tag);
       if (inner) roots.push(inner);
-      else hosts.push(element);
+      else if (canHostShadow(tag) && (hosts.length <= FEW_HOSTS || isLikelyHost(element, tag))) hosts.push(element);
     }
   }
   return hosts.filter((host) => {
-    const likely = !firstChildOf(host) || tagOf(host).includes("-") || matches(host, "div:not(:has(*))");
+    const likely = isLikelyHost(host, tagOf(host));
     if (!likely && hosts.length > FEW_HOSTS) return false;
     // A root that is attached later shows in the host's size, or comes with its definition.
     const state = likely ? `${matches(host, ":defined")} ${boxOf(host).height}` : "";

@@ -31,6 +31,7 @@ const ACTS = { beginTyping, choose, synthesize, beginUpload, receiveChunk, finis
 function forgetMeasurements() {
   labelIndexes.clear();
   rowMarks.clear();
+  likenesses.clear();
   backdrops.clear();
 }
 

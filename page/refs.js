@@ -93,11 +93,18 @@ function meaningOf(row, control) {
 /** @type {Map<Element, number>} */
 const rowMarks = new Map();
 
+/** @type {Map<Element, string>} */
+const likenesses = new Map();
+
 /** @param {Element} control */
 function likeness(control) {
+  const known = likenesses.get(control);
+  if (known !== undefined) return known;
   const hints = ["aria-label", "title", "placeholder", "type"].map((name) => attribute(control, name));
   const typedInto = matches(control, "select, textarea, input:not([type=checkbox], [type=radio])");
-  return `${hints}${typedInto ? `${attribute(control, "name")}${control.id}` : control.textContent}`;
+  const found = `${hints}${typedInto ? `${attribute(control, "name")}${control.id}` : control.textContent}`;
+  likenesses.set(control, found);
+  return found;
 }
 
 /**
@@ -106,8 +113,9 @@ function likeness(control) {
  * @param {Element} control
  */
 function isRepeated(item, control) {
+  const tag = tagOf(item);
   return [bare(item).previousElementSibling, bare(item).nextElementSibling].some((twin) => {
-    if (!twin || tagOf(twin) !== tagOf(item) || matches(item, "td, th")) return false;
+    if (!twin || tagOf(twin) !== tag || tag === "td" || tag === "th") return false;
     const candidates = bare(twin).getElementsByTagName(tagOf(control));
     for (let at = 0; at < 12 && candidates[at]; at++) {
       if (likeness(candidates[at]) === likeness(control)) return true;

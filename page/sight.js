@@ -86,16 +86,17 @@ const NO_COLOUR = "rgba(0, 0, 0, 0)";
 /**
  * The nearest background colour, whatever may lie over it.
  * @param {Element | null} element
+ * @param {CSSStyleDeclaration} [style] its own, if that is at hand
  * @returns {string}
  */
-function backdropOf(element) {
+function backdropOf(element, style) {
   if (!element) {
     const isWhite = self === top && getComputedStyle(document.documentElement).colorScheme === "normal";
     return isWhite ? "rgb(255, 255, 255)" : "";
   }
   let colour = backdrops.get(element);
   if (colour === undefined) {
-    colour = getComputedStyle(element).backgroundColor;
+    colour = (style ?? getComputedStyle(element)).backgroundColor;
     backdrops.set(element, (colour = colour === NO_COLOUR ? backdropOf(flatParent(element)) : colour));
   }
   return colour;
@@ -123,7 +124,7 @@ function isLegible(element, style) {
   if (isTextPutAway(style)) return false;
   const colour = style.color;
   const isClear = colour.endsWith(", 0)") && colour.startsWith("rgba");
-  const blends = isClear || (colour === backdropOf(element) && liesOnBackdrop(element));
+  const blends = isClear || (colour === backdropOf(element, style) && liesOnBackdrop(element));
   // Such text can still be drawn by its outline, its shadow or a background that it clips.
   return (
     !blends ||

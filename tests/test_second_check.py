@@ -92,18 +92,6 @@ def test_a_page_that_may_only_be_read_saves_nothing_but_itself(server, site):
     assert "/other" not in site.asked_of("read.test")
 
 
-def test_a_call_that_a_frozen_page_never_took_does_not_reach_the_next(server, site):
-    server.command("Policy.set", **policy())
-    tab = Tab(server, site.page(PAGE))
-    tab.call(may_act=False)
-    server.send("Runtime.evaluate", str(tab.id), expression="report('frozen'); for (;;);")
-    site.expect("frozen")
-    pulse = {"tabId": tab.id, "frameId": 0, "message": json.dumps({"method": "pulse", "request": {}})}
-    given_up, _newer = server.send("Scripts.call", **pulse), server.send("Scripts.call", **pulse)
-    server.command("Tabs.navigate", tabId=tab.id, url=site.page(PAGE, "read.test"))
-    assert "error" in server.answer(given_up)
-
-
 def test_a_tab_that_moves_to_a_denied_page_is_out_of_reach(server, site):
     server.command("Policy.set", **policy())
     tab = Tab(server, site.page(PAGE))

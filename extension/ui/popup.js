@@ -66,7 +66,8 @@ function decisionRow({ time, tool, origin, outcome }) {
 
 /** @param {Overview} overview */
 function draw(overview) {
-  const { paused, description, tabs, decisions } = overview;
+  const { paused, description, tabs } = overview;
+  const decisions = description?.decisions ?? [];
   document.body.classList.toggle("paused", paused);
   write(
     "status",

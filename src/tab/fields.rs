@@ -178,7 +178,10 @@ impl Visit<'_> {
                 let rows = rows.into_iter().map(|row| row.labelled("Now")).collect();
                 Err(self.with_changes(error.with_page(PageText::new(frame.permit.url(), rows))).await)
             }
-            Ok(ReadBack { verdict, .. }) => Ok(verdict),
+            Ok(ReadBack { verdict, .. }) => {
+                watch.is_fresh = self.heard(|now| now.navigation.is_none());
+                Ok(verdict)
+            }
             Err(error)
                 if matches!(error.code, Code::PageChanged | Code::DialogOpen | Code::TabClosed | Code::Timeout) =>
             {

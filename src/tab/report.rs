@@ -95,7 +95,9 @@ impl Visit<'_> {
 
     async fn observe(&self, watch: &mut Watch, reply: &mut Reply) -> Result<PageText> {
         for looks in 1.. {
-            self.settle(watch).await?;
+            if !std::mem::take(&mut watch.is_fresh) {
+                self.settle(watch).await?;
+            }
             let top = self.judge_top(watch.top.clone()).await?;
             let mut lines = self.fleeting_news(watch, &top).await;
             if self.setting.brief {

@@ -48,6 +48,8 @@ pub struct Watch {
     document_since: Instant,
     pub first_document: String,
     pub unfinished_requests: usize,
+    /// The page has just been seen at rest, and has only been read since.
+    pub is_fresh: bool,
 }
 
 impl Watch {
@@ -122,6 +124,7 @@ impl Visit<'_> {
             first_document: top.document.clone(),
             top,
             unfinished_requests: 0,
+            is_fresh: false,
         }
     }
 

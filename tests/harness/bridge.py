@@ -69,19 +69,12 @@ class MockServer:
         self.link, self.heard, self._ids = links.get(timeout=30), [], itertools.count(1)
 
     def command(self, method, session=None, **params):
-        return self.answer(self.send(method, session, **params))
-
-    def send(self, method, session=None, **params):
+        """The whole answer, with its `result` or its `error`."""
         if not self.heard:
             self.heard.append(self.link.recv(5))
         number = next(self._ids)
         self.link.send(json.dumps({"id": number, "method": method, "params": params, "sessionId": session}))
-        return number
-
-    def answer(self, number):
-        """The whole answer, with its `result` or its `error`."""
-        for at in itertools.count():
-            if at == len(self.heard):
-                self.heard.append(self.link.recv(20))
-            if (answer := json.loads(self.heard[at])).get("id") == number:
+        while True:
+            self.heard.append(self.link.recv(20))
+            if (answer := json.loads(self.heard[-1])).get("id") == number:
                 return answer

@@ -3,7 +3,7 @@
 use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 
-use super::Target;
+use super::{State, Target};
 use crate::browsers::input::Mouse;
 use crate::browsers::keys::Key;
 use crate::browsers::{Button, Input, Modifiers};
@@ -20,24 +20,33 @@ impl Target {
     }
 
     fn commands_for(&self, input: &Input) -> Vec<Command> {
-        let drag = &mut lock(&self.state).drag;
+        let State { drag, intercepts_drags, .. } = &mut *lock(&self.state);
         let dragged = |kind: &str, mouse: &Mouse, data: &Value| {
             ("Input.dispatchDragEvent", json!({"type": kind, "x": mouse.at.x, "y": mouse.at.y, "data": data}))
         };
         // A native drag would follow the real pointer, so it is caught and played by hand.
-        let intercept = |enabled: bool| ("Input.setInterceptDrags", json!({"enabled": enabled}));
+        let mut intercept = |enabled: bool| {
+            (std::mem::replace(intercepts_drags, enabled) != enabled)
+                .then(|| ("Input.setInterceptDrags", json!({"enabled": enabled})))
+        };
         match (input, drag.as_ref()) {
             (Input::Move(mouse), Some(data)) if !input.is_hover() => {
                 vec![dragged("dragEnter", mouse, data), dragged("dragOver", mouse, data)]
             }
-            (Input::Move(mouse), _) if !input.is_hover() => vec![intercept(true), mouse_event("mouseMoved", mouse)],
+            (Input::Move(mouse), _) if !input.is_hover() => {
+                intercept(true).into_iter().chain([mouse_event("mouseMoved", mouse)]).collect()
+            }
             (Input::Move(mouse), _) => vec![mouse_event("mouseMoved", mouse)],
             (Input::Down(mouse), _) => {
                 *drag = None;
                 vec![mouse_event("mousePressed", mouse)]
             }
-            (Input::Up(mouse), Some(data)) => vec![dragged("drop", mouse, data), intercept(false)],
-            (Input::Up(mouse), None) => vec![mouse_event("mouseReleased", mouse), intercept(false)],
+            (Input::Up(mouse), Some(data)) => {
+                [dragged("drop", mouse, data)].into_iter().chain(intercept(false)).collect()
+            }
+            (Input::Up(mouse), None) => {
+                [mouse_event("mouseReleased", mouse)].into_iter().chain(intercept(false)).collect()
+            }
             (Input::KeyDown { key, modifiers }, _) => {
                 vec![key_event(if key.text.is_empty() { "rawKeyDown" } else { "keyDown" }, key, *modifiers)]
             }

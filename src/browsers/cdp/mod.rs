@@ -48,6 +48,7 @@ struct State {
     frame_sessions: HashMap<String, String>,
     /// What a native drag carries, while it lasts.
     drag: Option<Value>,
+    intercepts_drags: bool,
     /// The history entry of a page that had to be broken free from.
     stuck_entry: Value,
     is_recorded: bool,

@@ -18,12 +18,23 @@ const DEEPEST_CLOSED_NESTING: usize = 6;
 impl Target {
     pub(super) async fn reveal_in(&self, permit: &Permit, world: &World) -> Result<()> {
         let (listeners, roots) = join(self.reveal_listeners(permit, world), self.reveal_closed_roots(world)).await;
-        self.connection.post(&world.session, "Runtime.releaseObjectGroup", json!({"objectGroup": HANDLES}));
+        if self.host == ScriptHost::Debugger || !matches!(listeners, Ok(0)) {
+            self.connection.post(&world.session, "Runtime.releaseObjectGroup", json!({"objectGroup": HANDLES}));
+        }
         listeners.and(roots)
     }
 
-    async fn reveal_listeners(&self, permit: &Permit, world: &World) -> Result<()> {
-        let document = world.document.get_or_try_init(|| self.page_handle(permit, world, None)).await?;
+    async fn document_handle(&self, permit: &Permit, world: &World) -> Result<Value> {
+        if world.frame != self.main_frame {
+            return self.page_handle(permit, world, None).await;
+        }
+        // One command instead of four. Should this be a later document, its nodes find no way into `world`.
+        Ok(self.send("Runtime.evaluate", json!({"expression": "document"})).await?["result"]["objectId"].take())
+    }
+
+    /// Returns how many were new.
+    async fn reveal_listeners(&self, permit: &Permit, world: &World) -> Result<usize> {
+        let document = world.document.get_or_try_init(|| self.document_handle(permit, world)).await?;
         // The handle has to be of the page's own world: with an isolated one, Chromium 156 corrupts
         // the renderer's heap and the tab crashes later.
         let everywhere = json!({"objectId": document, "depth": -1, "pierce": true});
@@ -39,7 +50,7 @@ impl Target {
             .filter_map(|listener| listener["backendNodeId"].as_i64());
         let fresh: Vec<i64> =
             nodes.filter(|node| lock(&world.known_listeners).insert(*node)).take(MOST_NEW_LISTENERS).collect();
-        self.hand_over(world, &fresh, "learn").await
+        self.hand_over(world, &fresh, "learn").await.map(|()| fresh.len())
     }
 
     async fn reveal_closed_roots(&self, world: &World) -> Result<()> {

@@ -35,6 +35,10 @@ fn moved() -> Error {
     Error::new(Code::PageChanged, "The page changed during the call. Take a new snapshot.")
 }
 
+fn script_call(message: &str) -> String {
+    format!("Object.hasOwn(globalThis, '__valetkey') ? __valetkey.call({}) : null", json!(message))
+}
+
 impl State {
     /// A frame that has moved to another process can still be announced by the one that it left.
     pub fn world_in(&self, frame: &str) -> Option<World> {
@@ -104,12 +108,19 @@ impl Target {
 
     pub(super) async fn call_script(&self, frame: &FrameKey, message: &str) -> Result<String> {
         let world = self.world(frame).await?;
-        let call = format!("Object.hasOwn(globalThis, '__valetkey') ? __valetkey.call({}) : null", json!(message));
+        let call = script_call(message);
         let mut answer = self.run(&world, &call, json!({"returnByValue": true})).await?;
         if !answer["value"].is_string() {
             answer = self.run(&world, &format!("{}{call}", page_script()), json!({"returnByValue": true})).await?;
         }
         Ok(take_string(&mut answer["value"]))
+    }
+
+    /// None unless the top frame has the page script already, and answers.
+    pub async fn ask_top_script(&self, message: &str) -> Option<String> {
+        let world = lock(&self.state).world_in(&self.main_frame)?;
+        let answer = self.run(&world, &script_call(message), json!({"returnByValue": true})).await.ok()?;
+        answer["value"].as_str().map(str::to_owned)
     }
 
     /// A handle in the page's own world to an element, or to the document.

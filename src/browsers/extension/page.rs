@@ -227,9 +227,15 @@ impl Page for ExtensionPage {
             self.leaving.send_replace(false);
         }
         // The debugger's events come by another way. An answer from it proves that they are all here.
-        let flushed =
-            self.attached().filter(|_| request["disarm"] == true && frame.0.is_none()).map(|target| target.flush());
-        let pulse = self.call_script(frame, pulse_message(request)).await?;
+        let debugger = self.attached().filter(|_| request["disarm"] == true && frame.0.is_none());
+        let message = pulse_message(request);
+        if let Some(target) = &debugger
+            && let Some(pulse) = target.ask_top_script(&message).await
+        {
+            return Ok(pulse);
+        }
+        let flushed = debugger.map(|target| target.flush());
+        let pulse = self.call_script(frame, message).await?;
         if let Some(flushed) = flushed {
             flushed.await.ok();
         }

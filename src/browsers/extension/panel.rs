@@ -9,16 +9,20 @@ use crate::guard::{Choice, Entry, Lookout, Question};
 use crate::util::{lock, random_hex};
 use crate::wire::{Connection, ROOT};
 
+const MOST_DECISIONS: usize = 6;
+
 pub struct Panel {
     pub connection: Arc<Connection>,
     pub lookout: Lookout,
     /// The generation of the rules that the extension has, and their `get_only` part.
     shared: Mutex<Option<(u64, Value)>>,
+    /// For the popup, the newest first.
+    decisions: Mutex<Vec<Entry>>,
 }
 
 impl Panel {
     pub fn new(connection: Arc<Connection>, lookout: Lookout) -> Self {
-        Self { connection, lookout, shared: Mutex::default() }
+        Self { connection, lookout, shared: Mutex::default(), decisions: Mutex::default() }
     }
 
     /// Commands keep their order, so the policy is there before the next one.
@@ -36,16 +40,18 @@ impl Panel {
     }
 
     pub fn tell(&self, decisions: &[Entry]) {
-        if !decisions.is_empty() {
-            self.connection.post(ROOT, "Popup.note", json!({"decisions": decisions}));
-        }
+        let mut known = lock(&self.decisions);
+        known.splice(..0, decisions.iter().rev().cloned());
+        known.truncate(MOST_DECISIONS);
     }
 
     pub fn hear(&self, method: &str, params: &Value) {
         match method {
             "Popup.forgetReads" => self.lookout.forget_reads(),
             "Popup.opened" => {
-                self.connection.post(ROOT, "Popup.describe", self.lookout.describe(text_of(&params["url"])))
+                let mut description = self.lookout.describe(text_of(&params["url"]));
+                description["decisions"] = json!(*lock(&self.decisions));
+                self.connection.post(ROOT, "Popup.describe", description)
             }
             _ => {}
         }
