@@ -56,7 +56,7 @@ function tabRow({ id, title, url }) {
   );
 }
 
-/** @param {Overview["decisions"][number]} decision */
+/** @param {import("../oversight.js").Decision} decision */
 function decisionRow({ time, tool, origin, outcome }) {
   const what = make("div", "grow line", make("b", "", tool.replaceAll("_", " ")), ` ${hostOf(origin)}`);
   const word = outcome === "approval_pending" || outcome === "approval_required" ? "needs you" : "refused";
