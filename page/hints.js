@@ -9,6 +9,7 @@ const FEW_HOSTS = 1500;
 
 /** @param {Node[]} nodes elements that listen to the pointer, and closed shadow roots */
 function learn(...nodes) {
+  forgetPrinted();
   for (const node of nodes) {
     if (!(node instanceof Node) || bare(node).ownerDocument !== document) continue;
     if (!(node instanceof ShadowRoot)) pointerListeners.add(node);

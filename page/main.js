@@ -51,6 +51,7 @@ function answer({ method, request, permit, refs }) {
   if (method === "pulse") return pulse(/** @type {{}} */ (request));
   demand(permit);
   adoptNumbering(refs);
+  if (method !== "outline") forgetPrinted();
   return (READS[method] ?? (permit.mayAct ? ACTS[method] : undefined))(request);
 }
 

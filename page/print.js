@@ -321,23 +321,30 @@ class Printer {
 }
 
 /**
- * @param {{root?: Target | null, budget: number, boxes?: boolean, plain?: boolean}} request
+ * @param {{root?: Target | null, budget: number, boxes?: boolean, plain?: boolean, drawing?: string}} request
  */
 function outline(request) {
   const target = request.root ? elementOf(request.root) : null;
   const section = target && roleOf(target) === "heading" ? refOf(target) : 0;
   const root = target && !section ? target : document.documentElement;
-  const printer = new Printer(request);
-  const walk = root && new Walk(root);
-  if (walk) printer.pieces(walk.pieces, 0, root);
-  if (root === document.documentElement) renumberRecycled(printer.rows);
+  const isWhole = root === document.documentElement;
+  const print = () => {
+    const printer = new Printer(request);
+    const walk = root && new Walk(root);
+    if (walk) printer.pieces(walk.pieces, 0, root);
+    if (isWhole) renumberRecycled(printer.rows);
+    return { printer, incomplete: walk ? walk.nodes > MOST_NODES : false };
+  };
+  const drawing = request.boxes ? undefined : request.drawing;
+  const { printer, incomplete } = isWhole ? printedOnce(drawing, !!request.plain, print) : print();
   forgetShownNotices();
   const size = printer.rows.reduce((sum, row) => sum + 2 * row[0] + row[1].length + row[2].length + 16, 0);
+  for (const row of printer.rows) row[6] &= ~ON_SCREEN;
   if (size > request.budget && !target) printer.flagRowsOnScreen();
   return {
     rows: section ? sectionOf(printer.rows, section) : printer.rows,
     title: squeeze(document.title),
-    incomplete: walk ? walk.nodes > MOST_NODES : false,
+    incomplete,
     isPdf: showsPdf(),
   };
 }

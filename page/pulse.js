@@ -29,9 +29,11 @@ const changeWatcher = new MutationObserver(noteChanges);
 /** @param {MutationRecord[]} records */
 function noteChanges(records) {
   const now = performance.now();
+  if (records.length) forgetPrinted();
   if (now - pace.askedAt > STOP_WATCHING_AFTER_MS) {
     changeWatcher.disconnect();
     pace.roots.clear();
+    forgetPrinted();
   }
   let changed = false;
   for (const { target, attributeName, addedNodes } of records) {

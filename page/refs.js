@@ -13,6 +13,7 @@ let newestRef = 0;
  * @param {{next: number, known: number}} numbering
  */
 function adoptNumbering({ next, known }) {
+  if (newestRef > known) forgetPrinted();
   for (; newestRef > known; newestRef--) {
     const element = elementsByRef.get(newestRef)?.deref();
     if (element) refsByElement.delete(element);

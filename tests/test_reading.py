@@ -129,6 +129,33 @@ def test_find_and_target_open_a_large_page(agent, site):
     assert 'heading "Item"' in agent.ok("click", target=found.ref("Edit"))
 
 
+# None of these touches the document's tree: the script, what then shows, and what no longer does.
+UNOBSERVED_CHANGES = [
+    ("note.value = 'typed'", ": typed", None),
+    ("box.checked = true", "[checked]", None),
+    ("box.indeterminate = true", "[checked=mixed]", None),
+    ("list.selectedIndex = 1", ": Second", None),
+    ("document.styleSheets[0].insertRule('#styled { visibility: hidden }')", None, "Styled"),
+    ("document.styleSheets[0].deleteRule(0)", "Styled", None),
+    ("faded.animate({opacity: 0}, {fill: 'forwards'}).finished.then(() => 0)", None, "Faded"),
+    ("tip.showPopover()", "Popped", None),
+    ("(window.root = host.attachShadow({mode: 'closed'})).innerHTML = '<input value=inner>'", ": inner", None),
+    ("root.firstChild.value = 'deeper'", ": deeper", None),
+    ("plain.addEventListener('click', () => 0)", 'clickable "Plain"', None),
+]
+
+
+def test_a_large_page_that_is_read_again_shows_every_change(agent, site):
+    parts = """<style></style><input id=note><input id=box type=checkbox><select id=list><option>First<option>Second
+    </select><p id=styled>Styled<p id=faded>Faded<p id=tip popover>Popped</p><div id=host></div><p id=plain>Plain"""
+    page = agent.open(site.page(parts + "<p><b>x</b>" * 400))
+    for script, shown, gone in [*UNOBSERVED_CHANGES, ("plain.title = 'Renamed'", "Renamed", None)]:
+        assert agent.ok("snapshot").lines == page.lines and (gone in page if gone else shown not in page)
+        agent.ok("evaluate", function=f"() => {script}")
+        page = agent.ok("snapshot")
+        assert gone not in page if gone else shown in page, script
+
+
 def test_views_of_a_snapshot(agent, site):
     button = "<button style='width: 50px; height: 20px; display: block'>Go</button>"
     agent.open(site.page(f"<body style='margin: 0'><main>{button}<p>Prose"))

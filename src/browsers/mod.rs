@@ -114,6 +114,10 @@ pub trait Page: Send + Sync {
     async fn child_frame(&self, permit: &Permit, frame: &FrameKey, element: Ref) -> Result<FrameKey>;
     /// Tells the page script what it cannot see by itself: listeners and closed shadow roots.
     async fn reveal(&self, permit: &Permit, frame: &FrameKey) -> Result<()>;
+    /// A text that differs whenever the top frame has been restyled or laid out, if the route can tell.
+    async fn drawing(&self, _permit: &Permit) -> Option<String> {
+        None
+    }
 
     /// Begins a navigation. Returns false if there is no page to go back to.
     async fn navigate(&self, passage: &Passage) -> Result<bool>;

@@ -29,6 +29,7 @@ pub fn page_script() -> &'static str {
         "containers",
         "walk",
         "print",
+        "reuse",
         "pulse",
         "notices",
         "arm",

@@ -11,6 +11,8 @@ use crate::error::{Code, Error, Result};
 use crate::outline::{Line, Traits};
 
 pub const DEEPEST_FRAME: usize = 32;
+/// A smaller page is walked in less time than it takes to ask whether it has changed.
+const ELEMENTS_WORTH_KEEPING: u64 = 500;
 
 #[derive(Clone, Default)]
 pub struct Looking {
@@ -68,8 +70,8 @@ impl Visit<'_> {
             if frame.pulse.document.is_empty() {
                 return Ok(Look::default());
             }
-            self.reveal(frame, looking.afresh).await?;
-            let request = json!({"root": looking.root, "budget": self.setting.budget / 2, "boxes": looking.boxes, "plain": looking.plain});
+            let ((), drawing) = tokio::try_join!(self.reveal(frame, looking.afresh), self.drawing(frame))?;
+            let request = json!({"root": looking.root, "drawing": drawing, "budget": self.setting.budget / 2, "boxes": looking.boxes, "plain": looking.plain});
             let mut look: Look = self.call(frame, "outline", request).await?;
             if look.lines.iter().any(|line| line.is(Traits::FRAME)) && !look.is_pdf {
                 self.fill_frames(frame, &mut look, Looking { root: None, ..looking }).await?;
@@ -77,6 +79,14 @@ impl Visit<'_> {
             Ok(look)
         }
         .boxed()
+    }
+
+    /// What lets the page script use its last outline again.
+    async fn drawing(&self, frame: &Frame) -> Result<Option<String>> {
+        if !frame.path.is_empty() || frame.pulse.elements < ELEMENTS_WORTH_KEEPING {
+            return Ok(None);
+        }
+        self.within(patience_for(frame.pulse.elements), async { Ok(self.page.drawing(&frame.permit).await) }).await
     }
 
     pub(super) async fn reveal(&self, frame: &Frame, afresh: bool) -> Result<()> {

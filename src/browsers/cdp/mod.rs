@@ -54,6 +54,8 @@ struct State {
     is_recorded: bool,
     leash: Option<Leash>,
     bypasses_workers: bool,
+    /// Names this attachment's count of restylings and layouts, since the next one starts from zero.
+    counting: Option<String>,
 }
 
 pub struct Target {
@@ -195,6 +197,10 @@ impl Page for Target {
 
     async fn reveal(&self, permit: &Permit, frame: &FrameKey) -> Result<()> {
         self.reveal_in(permit, &self.world_of(permit, frame).await?).await
+    }
+
+    async fn drawing(&self, _: &Permit) -> Option<String> {
+        self.count_drawing().await
     }
 
     async fn navigate(&self, passage: &Passage) -> Result<bool> {

@@ -1,4 +1,5 @@
-//! Finding what no script can see: who listens to the pointer, and closed shadow roots.
+//! Finding what no script can see: who listens to the pointer, closed shadow roots, and whether the
+//! page has been restyled.
 
 use futures_util::future::join;
 use serde_json::{Value, json};
@@ -7,7 +8,7 @@ use super::worlds::{HANDLES, World};
 use super::{ScriptHost, Target, text_of};
 use crate::error::Result;
 use crate::guard::Permit;
-use crate::util::lock;
+use crate::util::{lock, random_hex};
 
 const POINTER_EVENTS: [&str; 6] = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"];
 const HOVER_EVENTS: [&str; 3] = ["mouseenter", "mouseover", "pointerenter"];
@@ -22,6 +23,21 @@ impl Target {
             self.connection.post(&world.session, "Runtime.releaseObjectGroup", json!({"objectGroup": HANDLES}));
         }
         listeners.and(roots)
+    }
+
+    pub(super) async fn count_drawing(&self) -> Option<String> {
+        let known = lock(&self.state).counting.clone();
+        let counting = match known {
+            Some(counting) => counting,
+            None => {
+                // Awaited, as the question below would overtake it.
+                self.send("Performance.enable", json!({})).await.ok()?;
+                lock(&self.state).counting.insert(random_hex(8)).clone()
+            }
+        };
+        let answer = self.send("Performance.getMetrics", json!({})).await.ok()?;
+        let count = |name: &str| answer["metrics"].as_array()?.iter().find(|it| it["name"] == name)?["value"].as_f64();
+        Some(format!("{counting} {} {}", count("RecalcStyleCount")?, count("LayoutCount")?))
     }
 
     async fn document_handle(&self, permit: &Permit, world: &World) -> Result<Value> {

@@ -259,6 +259,10 @@ impl Page for ExtensionPage {
         }
     }
 
+    async fn drawing(&self, permit: &Permit) -> Option<String> {
+        self.attached()?.drawing(permit).await
+    }
+
     async fn navigate(&self, passage: &Passage) -> Result<bool> {
         self.panel.share_policy();
         let debugger = self.debugger().await;
