@@ -8,7 +8,9 @@ Downloads go under HOME, which the caller sets.
 
 from __future__ import annotations
 
+import contextlib
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -20,12 +22,18 @@ from common.confine import chromium_command
 LOOPBACK_FULL = '[sites]\n"127.0.0.1" = "full"\n"localhost" = "full"\n'
 
 
+def free_port() -> int:
+    """Below the ports that the system hands out, one of which could be taken again before it is used."""
+    while True:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            port = 20_000 + secrets.randbelow(12_000)
+            probe.bind(("127.0.0.1", port))
+            return port
+
+
 def write_config(home: Path, body: str) -> None:
     """Writes `body` as the configuration, with a bridge port that is free now."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    (home / "config.toml").write_text(f"version = 1\n{body}\n[bridge]\nport = {port}\n")
+    (home / "config.toml").write_text(f"version = 1\n{body}\n[bridge]\nport = {free_port()}\n")
 
 
 def start_chromium(binary: str, home: Path, url: str = "about:blank") -> subprocess.Popen[bytes]:

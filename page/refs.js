@@ -76,19 +76,36 @@ function noteEdited(field) {
 }
 
 /**
+ * A row's words, and those of them that do not tick.
+ * @param {Element} row
+ * @param {Element} control
+ */
+function wordsOfRow(row, control) {
+  const all = bare(row).textContent || wordsWithin(row, control);
+  const ticking = tickers ? [...bare(row).querySelectorAll("*")].filter((part) => tickers?.has(part)) : [];
+  const steady = ticking.reduce((words, part) => words.replace(textOf(part), ""), all);
+  const whole = opening(all);
+  const isNamed = steady !== all && hasWords(steady.replace(textOf(control), ""));
+  return { whole, steady: (isNamed ? opening(steady) : whole).replace(TICKING, "") };
+}
+
+/**
  * What a row stands for: its words and its fields' values, less what ticks and what the agent typed.
  * @param {Element} row
  * @param {Element} control
  */
 function meaningOf(row, control) {
-  const all = bare(row).textContent || wordsWithin(row, control);
-  const ticking = tickers ? [...bare(row).querySelectorAll("*")].filter((part) => tickers?.has(part)) : [];
-  const steady = ticking.reduce((words, part) => words.replace(textOf(part), ""), all);
+  const { whole, steady } = wordsOfRow(row, control);
+  // In a timetable, the time is all that tells one row from the next.
+  const hasNamesake = () =>
+    [bare(row).previousElementSibling, bare(row).nextElementSibling].some(
+      (twin) => twin && wordsOfRow(twin, control).steady === steady,
+    );
   const fields = [...bare(row).querySelectorAll("input")]
     .slice(0, 4)
     .filter((it) => takesText(it) && !isCredential(it));
-  const words = hasWords(steady.replace(textOf(control), "")) ? steady : all;
-  return gist(words) + fields.map((field) => (uneditedValues.get(field) ?? field.value).slice(0, 100));
+  const words = steady !== whole && hasNamesake() ? whole : steady;
+  return words + fields.map((field) => (uneditedValues.get(field) ?? field.value).slice(0, 100));
 }
 
 /** @type {Map<Element, number>} */
@@ -146,7 +163,9 @@ function rowAround(control) {
 }
 
 /** @type {(text: string) => string} */
-const gist = (text) => squeeze(text.slice(0, 2000)).slice(0, 300).replace(TICKING, "");
+const opening = (text) => squeeze(text.slice(0, 2000)).slice(0, 300);
+/** @type {(text: string) => string} */
+const gist = (text) => opening(text).replace(TICKING, "");
 
 /** @param {Element} control */
 function contextMark(control) {

@@ -255,10 +255,7 @@ class Walk {
   visitChildren(glance, out, scope, withText) {
     const { element, tag } = glance;
     if (glance.look & SKIPS_CONTENT || (!glance.quiet && attribute(element, "hidden") === "until-found")) return;
-    // Asking for a closed root is slow in an extension, and a large page is mostly spans of text.
-    const isAsked =
-      tag !== "span" || !glance.followsPrecedent || this.visited <= FEW_HOSTS || isLikelyHost(element, tag);
-    const root = isAsked ? rootOf(element, tag) : (openRootOf(element) ?? closedRoots.get(element) ?? null);
+    const root = rootOf(element, tag);
     if (root) watchRoot(root);
     /** @type {boolean | undefined} */
     let legible;

@@ -260,6 +260,21 @@ def test_a_button_beside_a_reading_that_ticks_can_be_clicked(agent, site, shown)
     site.expect("1")
 
 
+@pytest.mark.parametrize("seconds", ["", ":00"])
+def test_rows_that_differ_only_in_a_time_are_told_apart(agent, site, seconds):
+    book = '<button onclick="report(parentNode.previousSibling.innerText)">Book</button>'
+    row = f"<tr><td>Zurich to Bern<td class=t><td>{book}"
+    shift = f"document.querySelectorAll('.t').forEach((cell, at) => cell.textContent = `${{hour + at}}:30{seconds}`)"
+    agent.open(site.page(f"<table>{row * 3}</table><script>const show = hour => {shift}; show(9)</script>"))
+    # Changes in quick succession make the cells count as ticking.
+    for hour in (10, 11, 12):
+        agent.ok("evaluate", function=f"() => new Promise(done => setTimeout(() => done(show({hour})), 80))")
+    first = agent.ok("snapshot").ref('button "Book"')
+    agent.ok("evaluate", function="() => show(13)")
+    agent.ok("click", target=agent.fails("stale_ref", "click", target=first).ref('button "Book"'))
+    site.expect(f"13:30{seconds}")
+
+
 def test_an_alert_that_came_and_went_during_the_wait_is_told_once(agent, site):
     save = "s.textContent = 'Save failed'; setTimeout(() => s.textContent = '', 200); fetch('/count?delay=0.8')"
     agent.open(site.page(f'<button onclick="{save}">Save</button><p role=alert id=s></p>'))

@@ -43,7 +43,9 @@ def test_the_tool_reference_is_current(machine):
 
 def test_every_error_code_is_documented():
     variants = re.search(r"enum Code \{(.*?)\}", (ROOT / "src/error.rs").read_text(), re.DOTALL)[1]
-    codes = {re.sub(r"\B([A-Z])", r"_\1", name).lower() for name in re.findall(r"\w+", variants)}
+    # A variant that is renamed goes out under another's code.
+    names = re.findall(r"^ *(\w+),", re.sub(r"#\[serde\(rename.*\n.*", "", variants), re.MULTILINE)
+    codes = {re.sub(r"\B([A-Z])", r"_\1", name).lower() for name in names}
     table = (ROOT / "docs/replies.md").read_text().split("| Kind | Codes |")[1].split("\n\n")[0]
     assert set(re.findall(r"`(\w+)`", table)) == codes
 

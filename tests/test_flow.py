@@ -31,6 +31,11 @@ def reader(machine, route, site):
     return agent
 
 
+def told(agent, reply, words):
+    """Whether this reply has the words, or a later one, as a page may take its time to move on."""
+    return words in reply or eventually(lambda: words in agent.call("wait_for", time=0.2))
+
+
 def test_a_composed_url_asks_however_it_is_encoded(reader, site):
     url = site.page("<p>Received", "other.test", "/in")
     for composed in (
@@ -85,13 +90,13 @@ def test_the_sources_open_redirect_is_stopped(reader, site, way):
 
     def follow():
         reader.open(site.page("<p>Inbox", "mail.test"))
-        return reader.call("navigate", url=url).text + reader.call("wait_for", time=1).text
+        return reader.call("navigate", url=url)
 
-    assert "the user has to approve" in follow()
+    assert told(reader, follow(), "the user has to approve")
     assert "approval_declined" in follow()
     assert site.asked_of("other.test") == []
     reader.decide = "once"
-    assert "Received" in follow()
+    assert told(reader, follow(), "Received")
 
 
 @pytest.mark.parametrize("attributes", ["", "target=_blank", "onclick='location = href; return false'"])
@@ -148,12 +153,13 @@ def test_once_lets_one_detour_through(reader, site):
     def send(text):
         return reader.call("navigate", url=f"{leaving}#{base64.b64encode(f'{target}?{text}'.encode()).decode()}")
 
-    assert "the user has to approve" in send("first")
+    assert told(reader, send("first"), "the user has to approve")
     reader.open(site.page("<p>Inbox", "mail.test"))
     reader.decide = "once"
     send("first")
+    eventually(lambda: site.asked_of("other.test"))
     reader.decide = "no"
-    assert "the user has to approve" in send(SECRET)
+    assert told(reader, send(SECRET), "the user has to approve")
     assert site.asked_of("other.test") == [f"{empty}?first"]
 
 

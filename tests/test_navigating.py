@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from harness.client import eventually
 from harness.machine import free_port
 
 BUTTON = "<button onclick=\"report('pressed')\">Press</button>"
@@ -51,27 +52,36 @@ def test_a_stuck_page_can_be_left(agent, site, trap, way_out):
     site.expect("pressed")
 
 
-def test_a_frozen_frame_costs_a_note(agent, site):
+# These have a browser of their own, since later frames of that site would share the frozen process.
+def test_a_frozen_frame_costs_a_note(machine, route, site):
     frozen = site.page("<script>onload = () => setTimeout(() => { for (;;); })</script>", "other.test")
+    agent = machine.start(route)
     agent.open(site.page(f'<iframe src="{frozen}"></iframe>{BUTTON}'))
-    page = agent.ok("snapshot")
-    assert "A frame does not answer" in page.said and "[not answering]" in page
+    page = eventually(lambda: "[not answering]" in (page := agent.ok("snapshot")) and page)
+    assert "A frame does not answer" in page.said
     agent.ok("click", target=page.ref("Press"))
     site.expect("pressed")
 
 
-def test_an_act_that_freezes_its_frame_costs_a_note(machine, route, site):
-    # A browser of its own, since later frames of that site would share the frozen process.
-    agent, frame = machine.start(route), site.page('<button onclick="for (;;);">Freeze</button>', "other.test")
+@pytest.mark.parametrize("tool", ["click", "select_option", "type"])
+def test_an_act_that_freezes_its_frame_has_an_unknown_outcome(machine, route, site, tool):
+    controls = (
+        "<button>Use click</button><input aria-label='Use type'><select title='Use select_option'><option><option>B"
+    )
+    frame = site.page(f"<script>onclick = oninput = () => {{ for (;;); }}</script>{controls}", "other.test")
+    agent = machine.start(route)
     page = agent.open(site.page(f'<iframe src="{frame}"></iframe>{BUTTON}'))
-    reply = agent.ok("click", target=page.ref("Freeze"))
-    assert "outcome is unknown" in reply.said and "Clicked" not in reply.said and "[not answering]" in reply
+    more = {"click": {}, "select_option": {"values": ["B"]}, "type": {"text": "a", "submit": True}}[tool]
+    reply = agent.call(tool, target=page.ref(f"Use {tool}"), **more)
+    assert "outcome is unknown" in reply.said and "A frame does not answer" in reply.said
+    # Enter was never pressed, so that call has failed.
+    assert reply.text.startswith("page_frozen") if tool == "type" else "[not answering]" in reply and not reply.is_error
     agent.ok("click", target=page.ref("Press"))
     site.expect("pressed")
 
 
 def test_a_busy_frame_in_the_pages_process_is_waited_for(agent, site):
-    busy = "for (const end = Date.now() + 2500; Date.now() < end;); report('done')"
+    busy = "for (const end = Date.now() + 4000; Date.now() < end;); report('done')"
     frame = site.page(f'<button onclick="{busy}">Work</button>')
     page = agent.open(site.page(f'<iframe src="{frame}"></iframe>'))
     assert agent.ok("click", target=page.ref("Work")).said.startswith("Clicked")

@@ -113,12 +113,12 @@ def test_calls_on_different_tabs_run_side_by_side(agent, site):
 
 
 def test_cancelling_stops_an_act_that_is_waiting(agent, site):
-    slide = "b.animate({translate: ['0', '300px']}, 2500).onfinish = () => report('rests')"
+    slide = "const slide = b.animate({translate: ['0', '300px']}, 600_000)"
     page = agent.open(site.page(f"<button id=b onclick=\"report('clicked')\">Go</button><script>{slide}</script>"))
     number = agent.begin("click", target=page.ref("Go"))
     time.sleep(0.3)
     agent.write({"method": "notifications/cancelled", "params": {"requestId": number}})
-    eventually(lambda: site.reports)
+    agent.ok("evaluate", function="() => { slide.finish(); report('rests') }")
     time.sleep(0.5)
     site.expect("rests")
     assert not agent.has_answered(number)

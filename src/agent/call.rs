@@ -15,7 +15,6 @@ use crate::reply::Reply;
 use crate::tab::{Setting, Tab, Visit};
 use crate::util::lock;
 
-pub const OUTCOME_UNKNOWN: &str = "The act was sent and its outcome is unknown; check before you repeat it.";
 const TIME_FOR_A_CALL: Duration = Duration::from_secs(24);
 const TIME_TO_FIND_A_LINK: Duration = Duration::from_secs(2);
 
@@ -86,17 +85,14 @@ impl<'a> Call<'a> {
         self.visit(self.chosen_tab().await?).await
     }
 
-    /// Adds to an error what the agent needs to go on. An act that freezes its frame costs only a note.
-    pub async fn explain(&self, error: Error) -> Result<Reply> {
-        let froze_frame = error.code == Code::FrameFrozen && self.ticket.is_underway();
-        let visited = lock(self.visited).clone().filter(|_| error.code == Code::StaleRef || froze_frame);
-        let Some(tab) = visited else { return Err(error) };
-        let Ok(visit) = self.visit(tab).await else { return Err(error) };
-        if !froze_frame {
-            return Err(visit.explain_stale(error).await);
+    /// Adds to an error what the agent needs to try again.
+    pub async fn explain(&self, error: Error) -> Error {
+        let visited = lock(self.visited).clone().filter(|_| error.code == Code::StaleRef);
+        let Some(tab) = visited else { return error };
+        match self.visit(tab).await {
+            Ok(visit) => visit.explain_stale(error).await,
+            Err(_) => error,
         }
-        let Ok(rest) = visit.catch_up().await else { return Err(error) };
-        Ok(Reply { said: format!("{OUTCOME_UNKNOWN} {}", error.message), ..rest })
     }
 
     pub(super) async fn visit(&self, tab: Arc<Tab>) -> Result<Visit<'a>> {

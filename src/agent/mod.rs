@@ -12,7 +12,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 pub use asking::Channels;
-pub use call::{Call, Clock, OUTCOME_UNKNOWN, TabChoice};
+pub use call::{Call, Clock, TabChoice};
 
 use crate::browsers::{Browser, Options, Route};
 use crate::config::{Config, DEFAULT_PORT};

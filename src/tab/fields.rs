@@ -135,8 +135,8 @@ impl Visit<'_> {
     ) -> Result<Verdict> {
         let frame = located.frame();
         let point = self.aim(located, Purpose::Keys).await?.point(hands);
-        let readied: Readied = self.call(frame, "beginTyping", json!({"target": located.spec(), "text": text})).await?;
         self.setting.ticket.note_underway();
+        let readied: Readied = self.call(frame, "beginTyping", json!({"target": located.spec(), "text": text})).await?;
         // The browser learns a moment later that the focus is in another process.
         if located.frames.len() > 1 {
             self.next_paint(&frame.key).await?;
@@ -230,12 +230,15 @@ impl Visit<'_> {
         let located = self.authorize(self.locate(target).await?, &plan).await?;
         let _hands = self.hands().await?;
         let mut watch = self.watch(&located.frames);
-        self.choose(&located, values, &mut watch).await?;
-        self.report(format!("Chose in {}.", located.reference), watch).await
+        match self.choose(&located, values, &mut watch).await {
+            Ok(()) => self.report(format!("Chose in {}.", located.reference), watch).await,
+            Err(error) => self.report_frozen_frame(error).await,
+        }
     }
 
     pub(super) async fn choose(&self, located: &Located, values: &[String], watch: &mut Watch) -> Result<()> {
         self.aim(located, Purpose::Keys).await?;
+        self.setting.ticket.note_underway();
         let verified = async {
             self.call::<bool>(
                 located.frame(),
@@ -243,7 +246,6 @@ impl Visit<'_> {
                 json!({"target": located.spec(), "values": values, "verify": false}),
             )
             .await?;
-            self.setting.ticket.note_underway();
             self.settle(watch).await?;
             let held = self
                 .call(

@@ -19,7 +19,8 @@ use crate::wire::mend_surrogates;
 const PATIENCE_WHEN_FROZEN: Duration = Duration::from_secs(2);
 const PATIENCE_WITH_FRAMES: Duration = Duration::from_millis(1500);
 const PATIENCE_WITH_SILENT_FRAMES: Duration = Duration::from_millis(200);
-const TIME_TO_ANSWER: Duration = Duration::from_millis(400);
+const PATIENCE_WITH_FRAMES_IN_USE: Duration = Duration::from_secs(3);
+const TIME_TO_ANSWER: Duration = Duration::from_millis(500);
 /// A call gets a second more for this many elements, since laying them out takes time.
 const ELEMENTS_A_SECOND: u64 = 40_000;
 /// A hidden tab may draw no frames at all.
@@ -217,8 +218,8 @@ impl Visit<'_> {
     ) -> Result<T> {
         let Some(element) = frame.path.last() else { return work.await };
         let is_frozen_alone = async {
-            sleep(PATIENCE_WITH_FRAMES + patience_for(frame.pulse.elements) - PATIENCE).await;
-            let page_answers = self.pulse(&FrameKey::default(), json!({}), TIME_TO_ANSWER).await.is_ok();
+            sleep(PATIENCE_WITH_FRAMES_IN_USE + patience_for(frame.pulse.elements) - PATIENCE).await;
+            let page_answers = self.pulse(&FrameKey::default(), json!({}), PATIENCE).await.is_ok();
             // A frame that shares the page's process comes round with it.
             sleep(TIME_TO_ANSWER).await;
             page_answers

@@ -34,7 +34,10 @@ impl Visit<'_> {
         let last = frames.len() - 1;
         frames[last] = self.authorize_in(&frames[last], json!(null), &Plan::pressing(name)).await?;
         let hands = self.hands().await?;
-        let watch = self.strike(&hands, frames, &chord).await?;
+        let watch = match self.strike(&hands, frames, &chord).await {
+            Ok(watch) => watch,
+            Err(error) => return self.report_frozen_frame(error).await,
+        };
         let mut reply = self.report(format!("Pressed {}.{}", chord.public_name(), hands.caveat()), watch).await?;
         if !reply.stops_batch
             && let Ok((_, Some(now))) = self.focused_frames().await

@@ -35,6 +35,7 @@ pub use picture::Framing;
 pub use plan::{Plan, Verb};
 pub use pointer::{Click, Direction};
 pub use read::{Awaited, View};
+pub use report::OUTCOME_UNKNOWN;
 pub use roster::{Roster, Tab};
 
 use crate::browsers::{Activity, Browser, Fate, Page, TAKEN_BACK};

@@ -54,7 +54,10 @@ impl Visit<'_> {
     pub async fn click(&self, target: &Target, click: Click) -> Result<Reply> {
         let located = self.authorize(self.locate(target).await?, &Plan::new(Verb::Click, Some(target))).await?;
         let hands = self.hands().await?;
-        let (watch, tally) = self.press(&hands, &located, click).await?;
+        let (watch, tally) = match self.press(&hands, &located, click).await {
+            Ok(pressed) => pressed,
+            Err(error) => return self.report_frozen_frame(error).await,
+        };
         let reference = located.reference;
         let verb = if click.double { "Double-clicked" } else { "Clicked" };
         let said = match tally {

@@ -23,6 +23,7 @@ const GRACE: Duration = Duration::from_millis(350);
 const TIME_FOR_AN_ADDRESS: Duration = Duration::from_millis(500);
 const TIME_FOR_A_DOCUMENT: Duration = Duration::from_millis(1500);
 const MOST_LOOKS: usize = 4;
+pub const OUTCOME_UNKNOWN: &str = "The act was sent and its outcome is unknown; check before you repeat it.";
 pub const NOTHING_CHANGED: &str = "Nothing changed.";
 
 #[derive(serde::Deserialize)]
@@ -182,6 +183,17 @@ impl Visit<'_> {
     pub async fn catch_up(&self) -> Result<Reply> {
         let top = self.top().await?;
         self.report("", self.watch(&[top])).await
+    }
+
+    /// For an act that is sent whole or not at all: if its frame then froze, that costs only a note.
+    pub(super) async fn report_frozen_frame(&self, error: Error) -> Result<Reply> {
+        if error.code != Code::FrameFrozen || self.setting.brief || !self.setting.ticket.is_underway() {
+            return Err(error);
+        }
+        let top = self.top().await?;
+        let mut reply = self.report(format!("{OUTCOME_UNKNOWN} {}", error.message), self.watch(&[top])).await?;
+        reply.said = reply.said.trim_end_matches(NOTHING_CHANGED).trim_end().to_owned();
+        Ok(reply)
     }
 
     /// Gives a stale ref the lines that the agent needs to try again.

@@ -16,11 +16,11 @@ use serde_json::Value;
 use declare::Prepared;
 pub use declare::{Arguments, Declared, Effect, PREFIX};
 
-use crate::agent::{Agent, Call, Channels, Clock, OUTCOME_UNKNOWN, TabChoice};
+use crate::agent::{Agent, Call, Channels, Clock, TabChoice};
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Access, Asker, Files};
 use crate::reply::{self, DEFAULT_BUDGET, Rendered, Reply, SMALLEST_BUDGET};
-use crate::tab::{Plan, Tab};
+use crate::tab::{OUTCOME_UNKNOWN, Plan, Tab};
 use crate::util::{lock, nearest, sha256_hex, shorten};
 
 static TOOLS: [Declared; 24] = [
@@ -155,7 +155,7 @@ async fn execute(
     ticket.foretell(prepared.planned().iter().map(Plan::in_outline).collect());
     let run = async {
         match begin(tool, prepared, call).await {
-            Err(error) => call.explain(error).await,
+            Err(error) => Err(call.explain(error).await),
             reply => reply,
         }
     };
