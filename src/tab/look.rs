@@ -70,7 +70,8 @@ impl Visit<'_> {
             if frame.pulse.document.is_empty() {
                 return Ok(Look::default());
             }
-            let ((), drawing) = tokio::try_join!(self.reveal(frame, looking.afresh), self.drawing(frame))?;
+            self.reveal(frame, looking.afresh).await?;
+            let drawing = self.drawing(frame).await?;
             let request = json!({"root": looking.root, "drawing": drawing, "budget": self.setting.budget / 2, "boxes": looking.boxes, "plain": looking.plain});
             let mut look: Look = self.call(frame, "outline", request).await?;
             if look.lines.iter().any(|line| line.is(Traits::FRAME)) && !look.is_pdf {
@@ -83,7 +84,7 @@ impl Visit<'_> {
 
     /// What lets the page script use its last outline again.
     async fn drawing(&self, frame: &Frame) -> Result<Option<String>> {
-        if !frame.path.is_empty() || frame.pulse.elements < ELEMENTS_WORTH_KEEPING {
+        if !frame.path.is_empty() || frame.pulse.animating || frame.pulse.elements < ELEMENTS_WORTH_KEEPING {
             return Ok(None);
         }
         self.within(patience_for(frame.pulse.elements), async { Ok(self.page.drawing(&frame.permit).await) }).await
