@@ -12,6 +12,7 @@ Metrics:
   rss     memory of the server and its daemons, without the browser
   scaling only on request, and without the peers: full snapshots of tables of 1,000, 10,000 and
           100,000 rows, with the time and the peak memory of a fresh server for each
+  floor   only on request, beside `task`: the same steps by an extension that does nothing else
 
 Environment:
   VALETKEY_BIN  the valetkey binary (default: valetkey)
@@ -28,6 +29,8 @@ Counting rules:
   - "words kept" is the share of the page's distinct paragraph and cell words in the snapshot,
     so that a truncated or text-free snapshot shows. Collapsed text can keep it below 100.
   - "bare walk" is a floor for a snapshot: the drawn text, without roles, names or refs.
+  - "snapshot" follows a navigation, on a page that nothing touches. valetkey may then use its last
+    outline again; for "snapshot after a change" it cannot.
   - Slow servers take fewer samples of a large page; "n>=" gives the smallest count in the row.
 
 The exit status is 1 if valetkey fails a check; a peer's failure is only listed.

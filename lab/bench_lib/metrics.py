@@ -10,7 +10,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from bench_lib.dialects import Valetkey
+from bench_lib.dialects import Valetkey, ValetkeyExtension
+from bench_lib.floor import BareExtension
 from bench_lib.recorder import Recorder, Timer
 from bench_lib.server import Control, Cost, Server
 from bench_lib.site import DOC_PAGES, FETCH_DELAY, Handler, prose_words, table_page, words
@@ -18,7 +19,7 @@ from common.errors import Failure
 from mcp_client import Reply
 
 DEFAULT_METRICS = ("start", "cold", "tools", "warm", "task", "pages", "tables", "rss")
-METRICS = (*DEFAULT_METRICS, "scaling")
+METRICS = (*DEFAULT_METRICS, "scaling", "floor")
 SCALING_ROWS = (1_000, 10_000, 100_000)
 LOAD_TIMEOUT = 120.0
 # The least that any outline needs: whether each element is drawn, whether it is a block, and the text.
@@ -46,6 +47,7 @@ class Bench(Recorder):
         super().__init__(servers, runs)
         self.base_servers = [server for server in servers if not server.actions_only or len(servers) == 1]
         self.site = site
+        self.bare: BareExtension | None = None
 
     def open_app(self, server: Server) -> str:
         """Brings the server, started if need be, to the small page."""
@@ -148,13 +150,26 @@ class Bench(Recorder):
         press(view, "Confirm", f"Receipt {key.upper()}")
         elapsed = timer.ms()
 
-        wanted = {"name": "Ada Byron", "email": "ada@example.org", "plan": "Team", "terms": "on"}
-        if Handler.orders[key] != {"id": key, "stage": "confirm", **wanted}:
-            raise Failure(f"the site received {Handler.orders[key]}")
+        self.check_order(key)
         self.add(server, "task, ms", elapsed)
         self.add(server, "task, calls", server.cost.calls)
         self.add_size(server, "task", "".join(server.cost.texts))
         self.add(server, "task, wire chars", server.cost.wire)
+
+    @staticmethod
+    def check_order(key: str) -> None:
+        wanted = {"name": "Ada Byron", "email": "ada@example.org", "plan": "Team", "terms": "on"}
+        if Handler.orders[key] != {"id": key, "stage": "confirm", **wanted}:
+            raise Failure(f"the site received {Handler.orders[key]}")
+
+    def task_and_floor(self, server: Server) -> None:
+        self.task(server)
+        if isinstance(server, ValetkeyExtension):
+            self.bare = self.bare or BareExtension(server.home / "bare", self.site)
+            key = secrets.token_hex(4)
+            elapsed = self.bare.task(key)
+            self.check_order(key)
+            self.add(server, "task by a bare extension, ms", elapsed)
 
     def large_page(self, label: str, path: str, source: str) -> None:
         prose = prose_words(source)
@@ -255,7 +270,7 @@ class Bench(Recorder):
         if "warm" in metrics:
             self.rounds("warm", self.servers, self.warm)
         if "task" in metrics:
-            self.rounds("task", self.servers, self.task)
+            self.rounds("task", self.servers, self.task_and_floor if "floor" in metrics else self.task)
         if "rss" in metrics:
             self.memory("RSS after small pages, MB")
         if "pages" in metrics and docs:
