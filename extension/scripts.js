@@ -1,33 +1,25 @@
 // The page script as a content script. It goes only into the frames that an agent reads.
 
 import { randomToken } from "./link.js";
+import { install } from "./page.js";
 
 const CLAIM_MS = 500;
 
 /** @typedef {{tabId: number, frameId: number}} Frame */
 
-/** @type {Map<string, Promise<unknown>>} the injection that each frame's newest document is waiting for */
-const injections = new Map();
-
-/** @type {(frame: Frame) => string} */
-const keyOf = ({ tabId, frameId }) => `${tabId}/${frameId}`;
-
 /**
  * @param {Frame} frame
- * @param {{files: string[]} | {func: (...args: any[]) => unknown, args: unknown[]}} script
+ * @param {(...args: any[]) => unknown} func
+ * @param {unknown[]} args
  */
-async function execute({ tabId, frameId }, script) {
+async function execute({ tabId, frameId }, func, args = []) {
   const target = { tabId, frameIds: [frameId] };
-  return (await chrome.scripting.executeScript({ target, ...script, injectImmediately: true }))[0];
+  return (await chrome.scripting.executeScript({ target, func, args, injectImmediately: true }))[0]?.result;
 }
 
 /** @param {Frame} frame */
 export function inject(frame) {
-  const injection = execute(frame, { files: ["page.js", "content.js"] }).finally(() => {
-    if (injections.get(keyOf(frame)) === injection) injections.delete(keyOf(frame));
-  });
-  injections.set(keyOf(frame), injection);
-  return injection;
+  return execute(frame, install);
 }
 
 /**
@@ -36,12 +28,11 @@ export function inject(frame) {
  * @param {unknown[]} args
  */
 async function run(frame, func, args) {
-  await injections.get(keyOf(frame));
-  const { result } = (await execute(frame, { func, args })) ?? {};
+  const result = await execute(frame, func, args);
   // Only a call that found no script may be made again.
   if (result !== false) return result;
   await inject(frame);
-  return (await execute(frame, { func, args }))?.result;
+  return execute(frame, func, args);
 }
 
 /** @param {Frame & {message: string}} params */

@@ -20,6 +20,7 @@ macro_rules! extension_files {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("../../extension/", $name)))),+] };
 }
 
+const CONTENT_SCRIPT: &str = include_str!("../../extension/content.js");
 const FILES: &[(&str, &str)] = &extension_files!(
     "manifest.json",
     "worker.js",
@@ -28,7 +29,6 @@ const FILES: &[(&str, &str)] = &extension_files!(
     "scripts.js",
     "tabs.js",
     "downloads.js",
-    "content.js",
     "check.js",
     "network.js",
     "oversight.js",
@@ -98,10 +98,12 @@ pub fn write_extension(home: &Home, port: u16, page_script: &str) -> Result<Path
     let pairing = Pairing::load_or_create(home)?;
     let folder = home.state.join("extension");
     let paired = serde_json::json!({"version": VERSION, "key": pairing.key, "port": port}).to_string();
+    // As a function it is injected sooner than as a file, and keeps its order with the calls that follow.
+    let page = format!("export function install() {{\n{page_script}{CONTENT_SCRIPT}}}\n");
     let write = |folder: &Path| -> io::Result<()> {
         home::create_private_folder(folder)?;
         home::create_private_folder(&folder.join("ui"))?;
-        for (name, text) in FILES.iter().copied().chain([("page.js", page_script), ("pairing.json", &paired)]) {
+        for (name, text) in FILES.iter().copied().chain([("page.js", &*page), ("pairing.json", &paired)]) {
             home::draft(folder, text.as_bytes())?.persist(folder.join(name))?;
         }
         Ok(())

@@ -56,6 +56,8 @@ struct State {
     bypasses_workers: bool,
     /// Names this attachment's count of restylings and layouts, since the next one starts from zero.
     counting: Option<String>,
+    /// A handle to the top document in the page's own world, and how many documents the tab had had.
+    top_document: Option<(u64, Value)>,
 }
 
 pub struct Target {
@@ -136,10 +138,6 @@ impl Target {
 
     fn send(&self, method: &str, params: Value) -> impl Future<Output = Result<Value>> + Send + use<> {
         self.connection.send(&self.session, method, params)
-    }
-
-    pub fn flush(&self) -> impl Future<Output = Result<Value>> + Send + use<> {
-        self.send("Runtime.evaluate", json!({"expression": "0"}))
     }
 
     fn post(&self, method: &str, params: Value) {

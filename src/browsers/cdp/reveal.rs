@@ -44,8 +44,23 @@ impl Target {
         if world.frame != self.main_frame {
             return self.page_handle(permit, world, None).await;
         }
-        // One command instead of four. Should this be a later document, its nodes find no way into `world`.
+        // Should this be a later document, its nodes find no way into `world`.
+        let known = lock(&self.state).top_document.take();
+        match known.filter(|(documents, _)| *documents == self.activity.borrow().documents) {
+            Some((_, handle)) => Ok(handle),
+            None => self.ask_for_top_document().await,
+        }
+    }
+
+    async fn ask_for_top_document(&self) -> Result<Value> {
         Ok(self.send("Runtime.evaluate", json!({"expression": "document"})).await?["result"]["objectId"].take())
+    }
+
+    /// Waits for the page's events so far, by asking for something that the first look will need.
+    pub async fn flush(&self) {
+        let documents = self.activity.borrow().documents;
+        let handle = self.ask_for_top_document().await.ok();
+        lock(&self.state).top_document = handle.map(|handle| (documents, handle));
     }
 
     /// Returns how many were new.

@@ -234,12 +234,13 @@ impl Page for ExtensionPage {
         {
             return Ok(pulse);
         }
-        let flushed = debugger.map(|target| target.flush());
-        let pulse = self.call_script(frame, message).await?;
-        if let Some(flushed) = flushed {
-            flushed.await.ok();
-        }
-        Ok(pulse)
+        let flushed = async {
+            if let Some(target) = &debugger {
+                target.flush().await;
+            }
+            Ok(())
+        };
+        Ok(tokio::try_join!(biased; flushed, self.call_script(frame, message))?.1)
     }
 
     async fn call(&self, permit: &Permit, frame: &FrameKey, message: Value) -> Result<String> {
