@@ -53,6 +53,8 @@ const FLAGS: &[&str] = &[
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
     "--disable-hang-monitor",
+    // This makes a screenshot about a frame quicker.
+    "--enable-features=CDPScreenshotNewSurface",
 ];
 /// Only the last `--disable-features` counts, so these go in one.
 const FEATURES_OFF: &[&str] = &[
