@@ -118,7 +118,8 @@ impl Activity {
     pub(super) fn leave(&mut self, started: bool) {
         let started = started || self.navigation.is_some_and(|navigation| navigation.started);
         self.navigation = Some(Navigation { since: Instant::now(), started });
-        self.failure = None;
+        // An error page tries again by itself, and its cause holds until that ends.
+        self.failure.take_if(|_| !self.shows_error_page);
     }
 
     pub(super) fn arrive(&mut self, url: &str, is_error_page: bool) {

@@ -179,7 +179,10 @@ impl Target {
                 activity.last_request_ended = Some(Instant::now());
             }
             "Network.loadingFailed" if params["type"] == "Document" && activity.navigation.is_some() => {
-                activity.failure = Some(text_of(&params["errorText"]).to_owned());
+                // That a request was called off says less than why an earlier one failed.
+                if activity.failure.is_none() || params["errorText"] != "net::ERR_ABORTED" {
+                    activity.failure = Some(text_of(&params["errorText"]).to_owned());
+                }
             }
             _ => return false,
         }
