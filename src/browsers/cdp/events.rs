@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::worlds::{WORLD_NAME, World};
@@ -25,6 +25,7 @@ impl Listener for Target {
                 state.frame_sessions.insert(text_of(&info["targetId"]).to_owned(), child.to_owned());
                 state.frame_urls.insert(text_of(&info["targetId"]).to_owned(), text_of(&info["url"]).to_owned());
                 self.prepare(child);
+                tokio::spawn(self.clone().learn_frames(child.to_owned()));
                 if state.bypasses_workers {
                     self.bypass_workers_in(child);
                 }
@@ -97,6 +98,22 @@ impl Target {
         let mut state = lock(&self.state);
         state.worlds.retain(|world| !gone(&world.session, world.id));
         state.page_worlds.retain(|(owner, id), _| !gone(owner, *id));
+    }
+
+    /// A frame's process can load it, and frames within it, before we are listening there.
+    async fn learn_frames(self: Arc<Self>, session: String) {
+        let Ok(answer) = self.connection.send(&session, "Page.getFrameTree", json!({})).await else { return };
+        let (mut state, mut trees) = (lock(&self.state), vec![&answer["frameTree"]]);
+        while let Some(tree) = trees.pop() {
+            let [id, parent, url] = ["id", "parentId", "url"].map(|key| text_of(&tree["frame"][key]));
+            if !parent.is_empty() {
+                state.frame_parents.entry(id.into()).or_insert(parent.into());
+            }
+            if url.starts_with("http") && !state.frame_urls.get(id).is_some_and(|known| known.starts_with("http")) {
+                state.frame_urls.insert(id.into(), url.into());
+            }
+            trees.extend(tree["childFrames"].as_array().into_iter().flatten());
+        }
     }
 
     fn note_frame_url(&self, method: &str, params: &Value) {
