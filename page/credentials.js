@@ -75,5 +75,10 @@ function exposure() {
     isCredential(field) && /** @type {HTMLInputElement} */ (field).value !== "" && !isDrawnAsDots(field);
   const roots = showsPdf() ? [] : allRoots();
   const frames = drawn(FRAME_SELECTOR).filter((frame) => roleOf(frame) === "iframe" && hasRoom(frame));
-  return { frames: frames.map(refOf), credential: drawn("input, textarea").some(isReadable) };
+  /** @type {(frame: Element) => object} */
+  const placed = (frame) => {
+    const { x, y, width, height } = boxOf(frame);
+    return { ref: refOf(frame), x, y, width, height };
+  };
+  return { frames: frames.map(placed), credential: drawn("input, textarea").some(isReadable) };
 }

@@ -81,6 +81,8 @@ const closedRoots = new WeakMap();
 const powers = {
   /** @type {(host: Element) => ShadowRoot | null | undefined} */
   closedRootOf: (host) => closedRoots.get(host),
+  /** @type {(element: Element, tag: string) => boolean} a guess, where the route cannot find listeners */
+  mayListen: () => false,
 };
 
 /** @param {string} tag */

@@ -90,7 +90,7 @@ function beginTyping({ target, text }) {
           : `a value like ${VALUE_EXAMPLES.get(field.type)}`,
       );
   }
-  field.focus({ preventScroll: true });
+  moveFocus(field);
   // Sign-in forms keep a field read-only until it has the focus, to put autofill off.
   if (matches(field, "input[readonly], textarea[readonly], [aria-readonly=true]")) throw new Refusal("read_only");
   // Some widgets answer the focus by handing it to a field of their own making.
@@ -161,7 +161,7 @@ function choose({ target, values, verify }) {
     if (chosen.length !== 1 && !list.multiple) throw new Refusal("one_option");
     if (chosen.some((option) => option && matches(option, ":disabled"))) throw new Refusal("option_disabled");
     arm(() => false);
-    list.focus({ preventScroll: true });
+    moveFocus(list);
     for (const option of options) option.selected = chosen.includes(option);
     announce(list, "input", "change");
   }

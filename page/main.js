@@ -21,11 +21,12 @@ const READS = {
   saveSelf: ({ name }) => saveLink({ url: location.href, name }),
   scrollPane,
   keyTarget,
+  isDraggable: ({ target }) => draggableAround(elementOf(target)) !== null,
   check: ({ target }) => describe(elementOf(target)),
   hover: ({ inputs }) => synthesize({ inputs: inputs.filter((/** @type {Input} */ { type }) => type === "move") }),
 };
 /** @type {Record<string, (request: any) => unknown>} */
-const ACTS = { beginTyping, choose, synthesize, beginUpload, receiveChunk, finishUpload, saveLink };
+const ACTS = { beginTyping, choose, synthesize, clickAtOnce, beginUpload, receiveChunk, finishUpload, saveLink };
 
 /** What one call has measured may be out of date by the next. */
 function forgetMeasurements() {
@@ -45,12 +46,12 @@ function demand(permit) {
 }
 
 /**
- * @param {{method: string, request: unknown, permit: Permit, refs: {next: number, known: number}}} message
+ * @param {{method: string, request: unknown, permit: Permit, refs?: {next: number, known: number}}} message
  */
 function answer({ method, request, permit, refs }) {
   if (method === "pulse") return pulse(/** @type {{}} */ (request));
   demand(permit);
-  adoptNumbering(refs);
+  if (refs) adoptNumbering(refs);
   if (method !== "outline") forgetPrinted();
   return (READS[method] ?? (permit.mayAct ? ACTS[method] : undefined))(request);
 }

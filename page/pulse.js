@@ -139,6 +139,8 @@ function isRevealing(animation) {
   );
 }
 
+/** @typedef {ReturnType<typeof pulse>} Pulse */
+
 /**
  * @param {{restart?: boolean, disarm?: boolean}} request
  *   `restart` asks for a fresh frame before the page counts as at rest

@@ -2,6 +2,19 @@
 
 #![allow(unsafe_code)]
 
+use std::path::{Path, PathBuf};
+
+/// A program that macOS keeps in `folder`, where hosts that trim `PATH` would miss it.
+pub fn system_program(folder: &str, name: &str) -> Option<PathBuf> {
+    let on_mac = cfg!(target_os = "macos").then(|| Path::new(folder).join(name));
+    on_mac.or_else(|| which::which(name).ok())
+}
+
+pub fn has_display() -> bool {
+    let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    cfg!(target_os = "macos") || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(is_set)
+}
+
 pub fn is_root() -> bool {
     // SAFETY: `geteuid` takes nothing and cannot fail.
     unsafe { libc::geteuid() == 0 }

@@ -10,6 +10,7 @@ from common.installed import (
     AGENT_BROWSER_OFFLINE_ENV,
     DEVTOOLS_OFFLINE_ENV,
     DEVTOOLS_OFFLINE_FLAGS,
+    LAB,
     extension_command,
     isolated_command,
     peer_file,
@@ -42,6 +43,16 @@ class Valetkey(Server):
 class ValetkeyExtension(Server):
     def launch(self, browser: str | None) -> tuple[list[str], dict[str, str]]:
         return extension_command(valetkey()), {"CHROME_BIN": self.chromium(), **self.private_home()}
+
+
+class ValetkeySafari(Server):
+    """Apple Events, against the tests' stand-in for a Mac."""
+
+    def __init__(self, browser: str | None, verbose: bool) -> None:
+        super().__init__("webkit", verbose)
+
+    def launch(self, browser: str | None) -> tuple[list[str], dict[str, str]]:
+        return [sys.executable, str(LAB.parent / "tests/with_safari.py"), valetkey()], self.private_home()
 
 
 class Playwright(Server):
@@ -192,6 +203,7 @@ class AgentBrowser(Server):
 SERVERS: dict[str, type[Server]] = {
     "valetkey": Valetkey,
     "valetkey-extension": ValetkeyExtension,
+    "valetkey-safari": ValetkeySafari,
     "playwright": Playwright,
     "devtools": Devtools,
     "agent-browser": AgentBrowser,

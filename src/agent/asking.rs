@@ -11,7 +11,7 @@ use crate::guard::{Asked, Asker, Guard, Question};
 
 pub struct Channels<'a> {
     pub host: &'a dyn Asker,
-    pub browser: &'a Arc<dyn Browser>,
+    pub browser: Option<&'a Arc<dyn Browser>>,
     pub guard: &'a Guard,
     pub clock: &'a Clock,
 }
@@ -22,16 +22,18 @@ impl Asker for Channels<'_> {
             Asked::Open(in_host) => in_host,
             settled => return settled,
         };
-        let (browser, screen, question) = (self.browser.clone(), self.guard.screen(), question.clone());
+        let (browser, screen, question) = (self.browser.cloned(), self.guard.screen(), question.clone());
         let anywhere = async move {
             if let Some(choice) = in_host.await {
                 return Some(choice);
             }
             let _showing = screen.lock().await;
-            match browser.ask(&question).await {
-                None => dialog::ask(&question.text()).await,
-                choice => choice,
+            if let Some(browser) = browser
+                && let Some(choice) = browser.ask(&question).await
+            {
+                return Some(choice);
             }
+            dialog::ask(&question.text()).await
         };
         Asked::Open(anywhere.boxed())
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
-use super::Agent;
+use super::{Agent, Session};
 use crate::browsers::Browser;
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Owner, TabId, Ticket};
@@ -69,6 +69,7 @@ impl TabChoice {
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub agent: &'a Agent,
+    pub session: &'a Session,
     pub browser: &'a dyn Browser,
     pub ticket: &'a Ticket<'a>,
     pub clock: &'a Clock,
@@ -98,12 +99,12 @@ impl<'a> Call<'a> {
     pub(super) async fn visit(&self, tab: Arc<Tab>) -> Result<Visit<'a>> {
         *lock(self.visited) = Some(tab.clone());
         let Self { browser, ticket, budget, brief, .. } = *self;
-        Visit::begin(tab, Setting { browser, roster: &self.agent.roster, ticket, budget, brief }).await
+        Visit::begin(tab, Setting { browser, roster: &self.session.roster, ticket, budget, brief }).await
     }
 
     pub async fn chosen_tab(&self) -> Result<Arc<Tab>> {
         let (current, follows_front) = {
-            let roster = lock(&self.agent.roster);
+            let roster = lock(&self.session.roster);
             (roster.current(), roster.follows_front())
         };
         let reads_page_anew = follows_front && self.ticket.only_reads();
@@ -119,7 +120,7 @@ impl<'a> Call<'a> {
             (_, current) => {
                 let front = self.front_tab().await?;
                 if current.is_none() || follows_front {
-                    lock(&self.agent.roster).follow(front.id);
+                    lock(&self.session.roster).follow(front.id);
                 }
                 Ok(front)
             }
@@ -127,7 +128,7 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn tab_by_id(&self, id: TabId) -> Result<Arc<Tab>> {
-        let roster = lock(&self.agent.roster);
+        let roster = lock(&self.session.roster);
         match roster.get(id) {
             Some(tab) => Ok(tab),
             None if roster.has_known(id) => fail!(TabClosed, "Tab {id} is closed. List the tabs with browser_tabs."),
@@ -138,7 +139,7 @@ impl<'a> Call<'a> {
     /// Opens an address in the call's tab. A tab of the user's is used only if it is named.
     pub async fn navigate(&self, address: Address) -> Result<Reply> {
         self.look_for_link(&address).await;
-        let current = lock(&self.agent.roster).current().filter(|tab| tab.owner == Owner::Agent);
+        let current = lock(&self.session.roster).current().filter(|tab| tab.owner == Owner::Agent);
         let visit = match (self.tab, current) {
             (TabChoice::Current, None) => return self.navigate_new_tab(Some(address)).await,
             (TabChoice::Current, Some(tab)) => match self.visit(tab).await {
@@ -153,7 +154,7 @@ impl<'a> Call<'a> {
     pub async fn navigate_new_tab(&self, address: Option<Address>) -> Result<Reply> {
         if let Some(address) = &address {
             self.look_for_link(address).await;
-            self.ticket.passage(Some(address.clone()), None).await?;
+            self.ticket.passage(Some(address.clone()), None, self.browser.identity().catches_redirects).await?;
         }
         let tab = self.open_tab().await?;
         let opened = format!("Opened tab {}.", tab.id);
@@ -164,7 +165,7 @@ impl<'a> Call<'a> {
 
     /// After a private read, an address opens freely only if it is not the model's own.
     async fn look_for_link(&self, address: &Address) {
-        let current = lock(&self.agent.roster).current().filter(|_| self.ticket.is_composed(address));
+        let current = lock(&self.session.roster).current().filter(|_| self.ticket.is_composed(address));
         if let Some(tab) = current
             && let Ok(visit) = self.visit(tab).await
         {

@@ -6,6 +6,7 @@ use std::process::Stdio;
 use tokio::process::Command;
 
 use crate::guard::{Choice, Decision, PROMPT_LIFETIME};
+use crate::os;
 
 const TITLE: &str = "valetkey";
 const CHOICES: [(&str, Decision); 4] = [
@@ -25,8 +26,7 @@ end run"#;
 
 /// None if no dialog can be shown.
 pub async fn ask(text: &str) -> Option<Choice> {
-    let has_display =
-        ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some_and(|it| !it.is_empty()));
+    let has_display = os::has_display();
     let labels = CHOICES.map(|(label, _)| label.to_owned());
     let fixed = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();
     let buttons = labels.iter().map(|label| format!("--extra-button={label}"));

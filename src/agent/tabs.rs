@@ -16,7 +16,7 @@ const MOST_ROWS: usize = 50;
 impl Call<'_> {
     async fn all_tabs(&self) -> Result<Vec<(Arc<Tab>, TabInfo)>> {
         let open = self.browser.tabs().await?;
-        Ok(lock(&self.agent.roster)
+        Ok(lock(&self.session.roster)
             .reconcile(open, self.browser.identity().launched, &|owner, url| self.is_listed(owner, url)))
     }
 
@@ -37,7 +37,7 @@ impl Call<'_> {
 
     pub(super) async fn open_tab(&self) -> Result<Arc<Tab>> {
         let key = self.browser.open().await?;
-        let mut roster = lock(&self.agent.roster);
+        let mut roster = lock(&self.session.roster);
         let tab = roster.enrol(&key, Owner::Agent);
         roster.select(tab.id);
         Ok(tab)
@@ -46,7 +46,7 @@ impl Call<'_> {
     pub async fn list_tabs(&self) -> Result<Reply> {
         let tabs = self.all_tabs().await?;
         let current = {
-            let mut roster = lock(&self.agent.roster);
+            let mut roster = lock(&self.session.roster);
             roster.listed = tabs.iter().map(|(tab, _)| tab.id).collect();
             roster.current().map(|tab| tab.id)
         };
@@ -77,10 +77,10 @@ impl Call<'_> {
     /// The same call, aimed at a row of the last list.
     pub async fn at_index(&self, index: Option<usize>) -> Result<Self> {
         let Some(index) = index else { return Ok(*self) };
-        if lock(&self.agent.roster).listed.len() <= index {
+        if lock(&self.session.roster).listed.len() <= index {
             self.list_tabs().await?;
         }
-        match lock(&self.agent.roster).listed.get(index) {
+        match lock(&self.session.roster).listed.get(index) {
             Some(id) => Ok(Self { tab: TabChoice::Id(*id), ..*self }),
             None => fail!(NoTab, "The list of tabs has no row {index}. List the tabs again."),
         }
@@ -97,7 +97,8 @@ impl Call<'_> {
         if tab.owner == Owner::User && looked.is_err() {
             return looked;
         }
-        lock(&self.agent.roster).select(tab.id);
+        lock(&self.session.roster).select(tab.id);
+        self.agent.route.make_default(self.session.backend);
         let selected = format!("Tab {} is now current.", tab.id);
         let reply = looked.map_err(|error| error.prefixed(&selected))?;
         Ok(Reply { said: reply.said.replacen(&format!("Tab {}.", tab.id), &selected, 1), ..reply })
@@ -105,7 +106,7 @@ impl Call<'_> {
 
     /// Does not wait for the tab's turn: a stuck call must not keep it open.
     pub async fn close_tab(&self) -> Result<Reply> {
-        let current = lock(&self.agent.roster).current().filter(|tab| tab.owner == Owner::Agent);
+        let current = lock(&self.session.roster).current().filter(|tab| tab.owner == Owner::Agent);
         let tab = match (self.tab, current) {
             (TabChoice::Current, Some(tab)) => tab,
             (TabChoice::Current, None) => return Ok(Reply::says("You have no current tab to close.")),
@@ -115,8 +116,10 @@ impl Call<'_> {
             self.visit(tab.clone()).await?.take_over("close the tab").await?;
         }
         self.ticket.note_underway();
-        let next =
-            tab.close(self.browser, &self.agent.roster).await?.map(|current| format!(" The current tab is {current}."));
+        let next = tab
+            .close(self.browser, &self.session.roster)
+            .await?
+            .map(|current| format!(" The current tab is {current}."));
         Ok(Reply::says(format!("Closed tab {}.{}", tab.id, next.unwrap_or_default())))
     }
 }

@@ -36,6 +36,10 @@ pub struct Activity {
     pub requests: HashMap<String, Request>,
     pub last_request_ended: Option<Instant>,
     pub dialog: Option<Dialog>,
+    /// Those that the route could not hold open, until they have been told of.
+    pub passed_dialogs: Vec<PassedDialog>,
+    /// When a navigation last ended without a page, on a route that cannot tell why.
+    pub came_to_nothing: Option<Instant>,
     /// When the page last asked for a window that has not shown up yet.
     pub opening: Option<Instant>,
     pub opened: Vec<TabKey>,
@@ -59,12 +63,19 @@ pub struct Request {
 
 #[derive(Clone)]
 pub struct Dialog {
-    /// `alert`, `confirm`, `prompt` or `beforeunload`.
+    /// `alert`, `confirm`, `prompt` or `beforeunload`; empty if that is not known.
     pub kind: &'static str,
     /// The addresses of the frames that lead to it from the top, its own last. One that is not known is empty.
     pub frames: Vec<String>,
     pub message: String,
     pub default_text: String,
+}
+
+#[derive(Clone)]
+pub struct PassedDialog {
+    pub dialog: Dialog,
+    /// It was given the answer that had been kept for it, instead of being dismissed.
+    pub accepted: bool,
 }
 
 #[derive(Clone)]

@@ -51,7 +51,7 @@ impl Direct {
             }
             None => json!({"behavior": "default", "eventsEnabled": true}),
         };
-        let identity = Identity { name, profile, launched: process.is_some() };
+        let identity = Identity { name, profile, launched: process.is_some(), catches_redirects: true };
         let (pages, openers, attaching) = Default::default();
         let browser = Arc::new(Self {
             connection,

@@ -88,9 +88,7 @@ pub struct Process {
 
 pub fn launch(options: &Options) -> Result<(Arc<Connection>, Process)> {
     let executable = find_executable(options)?;
-    let has_display =
-        cfg!(target_os = "macos") || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
-    let headless = options.headless || !has_display;
+    let headless = options.headless || !os::has_display();
     let start = || -> io::Result<_> {
         let scratch = tempfile::Builder::new().prefix("valetkey-").tempdir()?;
         crate::home::create_private_folder(scratch.path())?;
@@ -135,7 +133,7 @@ pub fn launch(options: &Options) -> Result<(Arc<Connection>, Process)> {
     })
 }
 
-fn find_executable(options: &Options) -> Result<PathBuf> {
+pub fn find_executable(options: &Options) -> Result<PathBuf> {
     let on_path = || NAMES.iter().find_map(|name| which::which(name).ok());
     let mac_app = || {
         MAC_APPS

@@ -8,8 +8,12 @@ mod extension;
 mod input;
 mod keys;
 mod launch;
+mod manner;
+mod polled;
 mod route;
+mod safari;
 mod script;
+mod webdriver;
 
 use std::sync::Arc;
 
@@ -17,10 +21,11 @@ use async_trait::async_trait;
 use serde_json::Value;
 use tokio::sync::watch;
 
-pub use activity::{Activity, ConsoleLevel, Dialog, Download, DownloadState, Fate};
+pub use activity::{Activity, ConsoleLevel, Dialog, Download, DownloadState, Fate, PassedDialog};
 pub use input::{Button, Input, Modifiers, Point};
 pub use keys::Chord;
-pub use route::{Backend, Options, Route};
+pub use manner::{Manner, Picture, Touch};
+pub use route::{Backend, Family, Options, Route};
 pub use script::page_script;
 
 use crate::error::Result;
@@ -54,6 +59,8 @@ pub struct Identity {
     pub profile: Profile,
     /// Whether valetkey started it, so that no tab in it is the user's.
     pub launched: bool,
+    /// Whether it can stop a redirect before the request is sent.
+    pub catches_redirects: bool,
 }
 
 /// A part of the document, in CSS pixels.
@@ -102,6 +109,15 @@ pub trait Page: Send + Sync {
     /// What the route has heard of the tab. A route without events leaves it as it is.
     fn activity(&self) -> &watch::Sender<Activity>;
 
+    fn manner(&self) -> Manner {
+        Manner::default()
+    }
+
+    /// The pulse that came along with the top frame's last answer, on a frugal route.
+    fn last_pulse(&self) -> Option<String> {
+        None
+    }
+
     /// Whether the document can be kept to GET requests, where a permit says so.
     fn blocks_writes(&self) -> bool {
         false
@@ -125,8 +141,8 @@ pub trait Page: Send + Sync {
     /// Ends a script that never returns, and the document with it.
     async fn break_free(&self, passage: &Passage) -> Result<()>;
 
-    /// Readies the tab for an act. Returns whether it takes native input at the moment.
-    async fn begin_act(&self) -> bool;
+    /// Readies the tab for an act. `trusted` asks for native input even where that takes the focus.
+    async fn begin_act(&self, trusted: bool) -> Result<Touch>;
     fn end_act(&self);
     /// Points are in the top frame.
     async fn input(&self, permit: &Permit, inputs: &[Input]) -> Result<()>;
@@ -144,8 +160,7 @@ pub trait Page: Send + Sync {
     async fn download(&self, _permit: &Permit, _url: &str, _name: &str) -> Result<bool> {
         Ok(false)
     }
-    /// Returns base64.
-    async fn screenshot(&self, permit: &Permit, format: &str, region: Option<Region>) -> Result<String>;
+    async fn screenshot(&self, permit: &Permit, format: &str, region: Option<Region>) -> Result<Picture>;
     async fn resize(&self, permit: &Permit, width: u32, height: u32) -> Result<()>;
     /// Starts hearing the tab's console, if the route does not already.
     async fn listen_to_console(&self, permit: &Permit) -> Result<()>;

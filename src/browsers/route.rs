@@ -1,11 +1,18 @@
 //! Choosing the way to a browser, and taking it.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
+
+use clap::ValueEnum;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::time::timeout;
 
 use super::direct::Direct;
 use super::extension::ExtensionBrowser;
+use super::safari::{Safari, SafariProbes};
+use super::webdriver::Driver;
 use super::{Browser, attach, launch};
 use crate::bridge::{Bridge, Pairing};
 use crate::error::Result;
@@ -18,31 +25,47 @@ use crate::util::lock;
 const FIRST_WAIT_FOR_EXTENSION: Duration = Duration::from_secs(15);
 const WAIT_FOR_EXTENSION: Duration = Duration::from_secs(5);
 const AUTO_WAIT_FOR_EXTENSION: Duration = Duration::from_secs(3);
+const TIME_FOR_A_PROBE: Duration = Duration::from_secs(3);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Backend {
-    /// The extension if it has ever connected, else `isolated`
-    #[default]
+    #[value(help = "The extension if it connects, else Safari if that is your browser, else `isolated`")]
+    #[serde(skip)]
     Auto,
-    /// Your own browser, through the extension
+    #[value(help = "Your own browser, through the extension")]
     Extension,
-    /// A running Chromium with remote debugging on
+    #[value(help = "Your own Safari, through Apple Events")]
+    Safari,
+    #[value(help = "A running Chromium with remote debugging on")]
     Attach,
-    /// A browser that valetkey starts, without your logins
+    #[value(help = "A browser that valetkey starts, without your logins")]
     Isolated,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+impl Backend {
+    pub const ALL: [Self; 4] = [Self::Extension, Self::Safari, Self::Attach, Self::Isolated];
+
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Family {
     #[value(alias = "chrome")]
     Chromium,
+    /// WebKitGTK, through WebKitWebDriver
+    Webkit,
+    /// Through safaridriver
+    Safari,
 }
 
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 pub struct Options {
-    /// The route to the browser
-    #[arg(long, value_enum, default_value_t)]
-    pub backend: Backend,
+    /// The route to the browser. Of several, the first is used until the agent chooses another
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "auto")]
+    pub backend: Vec<Backend>,
     /// The kind of browser that `isolated` starts
     #[arg(long, value_enum)]
     pub browser: Option<Family>,
@@ -58,61 +81,125 @@ pub struct Options {
     /// Where `attach` finds the browser, such as http://127.0.0.1:9222
     #[arg(long, value_name = "URL")]
     pub cdp_endpoint: Option<String>,
+    /// For `isolated`, a Selenium Grid or another WebDriver, such as http://127.0.0.1:4444
+    #[arg(long, value_name = "URL")]
+    pub webdriver_url: Option<String>,
+}
+
+impl Options {
+    pub fn uses_webdriver(&self) -> bool {
+        self.webdriver_url.is_some() || matches!(self.browser, Some(Family::Webkit | Family::Safari))
+    }
 }
 
 pub struct Route {
-    options: Options,
+    pub options: Options,
     home: Home,
-    bridge: Option<Arc<Bridge>>,
-    /// What `auto` settled on. It never changes browsers under an agent.
-    taken: Mutex<Option<Backend>>,
+    port: u16,
+    bridge: OnceLock<Arc<Bridge>>,
+    /// The default first, then the others that the user has allowed. `auto` gives way to what it settles on.
+    allowed: Mutex<Vec<Backend>>,
+    has_waited_for_extension: Mutex<bool>,
 }
 
 impl Route {
-    pub fn new(mut options: Options, home: &Home, port: u16) -> Self {
-        if options.backend == Backend::Auto && options.cdp_endpoint.is_some() {
-            options.backend = Backend::Attach;
-        }
-        let unpaired = matches!(Pairing::load(home), Ok(None));
-        let listens = options.backend == Backend::Extension || (options.backend == Backend::Auto && !unpaired);
-        Self { options, home: home.clone(), bridge: listens.then(|| Bridge::open(home, port)), taken: Mutex::default() }
+    pub fn new(options: Options, home: &Home, port: u16) -> Self {
+        let implied = match (&options.cdp_endpoint, options.uses_webdriver()) {
+            (Some(_), _) => Backend::Attach,
+            (None, true) if options.backend.len() == 1 => Backend::Isolated,
+            _ => Backend::Auto,
+        };
+        let allowed: Vec<_> =
+            options.backend.iter().map(|&it| if it == Backend::Auto { implied } else { it }).collect();
+        let is_paired = !matches!(Pairing::load(home), Ok(None));
+        let listens = allowed.contains(&Backend::Extension) || (allowed.contains(&Backend::Auto) && is_paired);
+        let (bridge, has_waited_for_extension) = Default::default();
+        let route =
+            Self { options, home: home.clone(), port, bridge, allowed: allowed.into(), has_waited_for_extension };
+        listens.then(|| route.bridge());
+        route
+    }
+
+    fn bridge(&self) -> &Arc<Bridge> {
+        self.bridge.get_or_init(|| Bridge::open(&self.home, self.port))
+    }
+
+    /// The bridge, if this server listens for the extension.
+    pub fn open_bridge(&self) -> Option<&Arc<Bridge>> {
+        self.bridge.get()
+    }
+
+    /// The default first.
+    pub fn allowed(&self) -> Vec<Backend> {
+        lock(&self.allowed).clone()
+    }
+
+    /// For a backend that the user has allowed.
+    pub fn make_default(&self, backend: Backend) {
+        let mut allowed = lock(&self.allowed);
+        allowed.retain(|other| *other != backend);
+        allowed.insert(0, backend);
     }
 
     /// Waits for an extension to connect. False if this route has no use for one.
     pub async fn next_extension(&self) -> bool {
-        let Some(bridge) = &self.bridge else { return false };
+        let Some(bridge) = self.bridge.get() else { return false };
         bridge.next_link().await;
-        lock(&self.taken).is_none_or(|taken| taken == Backend::Extension)
+        self.settle_auto_on(Backend::Extension);
+        lock(&self.allowed).contains(&Backend::Extension)
     }
 
-    pub async fn connect(&self, guard: &Arc<Guard>) -> Result<Arc<dyn Browser>> {
-        let taken = *lock(&self.taken);
-        let backend = taken.unwrap_or(self.options.backend);
-        if let (Some(bridge), Backend::Auto | Backend::Extension) = (&self.bridge, backend) {
-            let patience = match (backend, taken) {
-                (Backend::Auto, _) => AUTO_WAIT_FOR_EXTENSION,
-                (_, None) => FIRST_WAIT_FOR_EXTENSION,
-                _ => WAIT_FOR_EXTENSION,
-            };
-            let link = bridge.link(patience).await;
-            // Someone who has used the extension expects their logins, not a browser without them.
-            if link.is_ok() || backend == Backend::Extension || bridge.last_browser().is_some() {
-                *lock(&self.taken) = Some(Backend::Extension);
-                return Ok(ExtensionBrowser::start(link?, Lookout::new(guard, Profile::WithLogins)));
+    /// `auto` never changes browsers under an agent.
+    fn settle_auto_on(&self, backend: Backend) {
+        lock(&self.allowed).iter_mut().filter(|it| **it == Backend::Auto).for_each(|auto| *auto = backend);
+    }
+
+    pub async fn default_backend(&self) -> Backend {
+        if self.allowed()[0] == Backend::Auto {
+            self.settle_auto_on(self.choose().await);
+        }
+        self.allowed()[0]
+    }
+
+    async fn choose(&self) -> Backend {
+        let bridge = self.bridge.get();
+        if let Some(bridge) = bridge {
+            *lock(&self.has_waited_for_extension) = true;
+            if bridge.link(AUTO_WAIT_FOR_EXTENSION).await.is_ok() {
+                return Backend::Extension;
             }
         }
-        if backend == Backend::Attach {
-            return Ok(Direct::start(
-                attach::attach(&self.options, &self.home).await?,
-                guard,
-                Profile::WithLogins,
-                None,
-            )
-            .await?);
+        let last = bridge.and_then(|bridge| bridge.last_browser());
+        if let Some(safari) = SafariProbes::new()
+            && (last.as_deref() == Some("Safari")
+                || timeout(TIME_FOR_A_PROBE, safari.is_default_browser()).await == Ok(true))
+        {
+            return Backend::Safari;
         }
-        *lock(&self.taken) = Some(Backend::Isolated);
-        let (connection, process) = launch::launch(&self.options)?;
-        let profile = if self.options.profile.is_some() { Profile::WithLogins } else { Profile::Throwaway };
-        Ok(Direct::start(connection, guard, profile, Some(process)).await?)
+        // Someone who has used the extension expects their logins, not a browser without them.
+        if last.is_some() { Backend::Extension } else { Backend::Isolated }
+    }
+
+    pub async fn connect(&self, backend: Backend, guard: &Arc<Guard>) -> Result<Arc<dyn Browser>> {
+        Ok(match backend {
+            Backend::Extension => {
+                let has_waited = std::mem::replace(&mut *lock(&self.has_waited_for_extension), true);
+                let link = self.bridge().link(if has_waited { WAIT_FOR_EXTENSION } else { FIRST_WAIT_FOR_EXTENSION });
+                ExtensionBrowser::start(link.await?, Lookout::new(guard, Profile::WithLogins))
+            }
+            Backend::Safari => Safari::start(guard)?,
+            Backend::Attach => {
+                Direct::start(attach::attach(&self.options, &self.home).await?, guard, Profile::WithLogins, None)
+                    .await?
+            }
+            Backend::Isolated | Backend::Auto if self.options.uses_webdriver() => {
+                Driver::start(&self.options, guard).await?
+            }
+            Backend::Isolated | Backend::Auto => {
+                let (connection, process) = launch::launch(&self.options)?;
+                let profile = if self.options.profile.is_some() { Profile::WithLogins } else { Profile::Throwaway };
+                Direct::start(connection, guard, profile, Some(process)).await?
+            }
+        })
     }
 }

@@ -1,47 +1,62 @@
 //! The page script: the files of `page/` in one function, the same on every route.
 
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
 
 use crate::guard::Permit;
 
 macro_rules! joined {
-    ($($name:literal),+) => {
-        concat!(
-            "if (!Object.hasOwn(globalThis, \"__valetkey\")) (() => {\n\"use strict\";\n",
-            $(include_str!(concat!("../../page/", $name, ".js")),)+
-            "})();\n",
-        )
-    };
+    ($($name:literal),+) => { concat!($(include_str!(concat!("../../page/", $name, ".js")),)+) };
 }
 
+const SHARED: &str = joined!(
+    "dom",
+    "credentials",
+    "roles",
+    "names",
+    "refs",
+    "items",
+    "sight",
+    "hover",
+    "glance",
+    "hints",
+    "containers",
+    "walk",
+    "print",
+    "reuse",
+    "pulse",
+    "notices",
+    "arm",
+    "aim",
+    "fields",
+    "values",
+    "synthetic",
+    "focus",
+    "keys",
+    "dragging",
+    "files",
+    "scroll",
+    "circumstances",
+    "main"
+);
+const GUEST: &str =
+    joined!("guest/serve", "guest/traffic", "guest/dialogs", "guest/console", "guest/pointer", "guest/errands");
+
+/// For a world of the script's own.
 pub fn page_script() -> &'static str {
-    joined!(
-        "dom",
-        "credentials",
-        "roles",
-        "names",
-        "refs",
-        "items",
-        "sight",
-        "hover",
-        "glance",
-        "hints",
-        "containers",
-        "walk",
-        "print",
-        "reuse",
-        "pulse",
-        "notices",
-        "arm",
-        "aim",
-        "fields",
-        "values",
-        "synthetic",
-        "files",
-        "scroll",
-        "circumstances",
-        "main"
-    )
+    static SCRIPT: LazyLock<String> = LazyLock::new(|| {
+        format!("if (!Object.hasOwn(globalThis, \"__valetkey\")) (() => {{\n\"use strict\";\n{SHARED}}})();\n")
+    });
+    &SCRIPT
+}
+
+/// For the page's own world. `with` lets one compiled function serve a frame too, without `eval`.
+pub fn guest_script() -> String {
+    let install = format!(
+        "function (__valetkeyScope, __valetkeyBuiltins, __valetkeyHost) {{ with (__valetkeyScope) with (__valetkeyBuiltins) (() => {{\n\"use strict\";\n{SHARED}{GUEST}}})(); }}"
+    );
+    format!("({})({install});", joined!("guest/boot"))
 }
 
 /// The one message that needs no permit: its answer holds nothing that the page wrote but its URL.

@@ -45,6 +45,8 @@ pub enum NeedKind {
     ScriptFlow,
     Gate,
     Config,
+    /// A backend that the server was not started with. Its name stands for the origin.
+    Backend,
 }
 
 /// The remedies depend on how a document was reached, and make no other need of it.
@@ -79,6 +81,10 @@ impl Need {
                 format!("run script on {origin}, which could send what it read on {about} anywhere")
             }
             NeedKind::Gate => format!("use {about} on {origin}"),
+            NeedKind::Backend if origin == "isolated" => {
+                "use a browser without your logins, in which it acts on most sites without asking".into()
+            }
+            NeedKind::Backend => format!("use your own browser, with your logins, through the backend `{origin}`"),
             NeedKind::Config => format!("work under a changed config.toml, which allows more{about}"),
         };
         wish + self.warning
@@ -156,6 +162,7 @@ impl Question {
         let notes = [
             (has_lasting, "Once: this call. Hour: the above, for an hour. Always: until `valetkey policy forget`."),
             (any(|need| need.kind == NeedKind::Open), "For reading, once lasts until the agent stops."),
+            (any(|need| need.kind == NeedKind::Backend), "For a browser, once and hour last until the agent stops."),
             (any(|need| need.each_time), "Whichever you choose, you will be asked again for the next act like this."),
             (
                 self.offers_any_site(),

@@ -84,3 +84,12 @@ pub fn needs(kind: NeedKind, sources: &[String], origin: &str) -> Vec<Need> {
     };
     foreign.map(need).collect()
 }
+
+pub fn uncaught(source: &str) -> Need {
+    Need {
+        about: source.to_owned(),
+        warning: ", in an address; this browser cannot stop a redirect that carries it to another site",
+        remedies: vec![remedy::forget_reads()],
+        ..Need::new(NeedKind::Flow, source.to_owned())
+    }
+}

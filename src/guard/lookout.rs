@@ -79,6 +79,11 @@ impl Lookout {
         self.guard.rules()
     }
 
+    pub fn level_of(&self, address: &Address) -> Level {
+        self.guard.reload();
+        self.rules().decide(address, self.profile).level
+    }
+
     /// Judges the request for a tab's next top document, or a redirect of it, before it is sent.
     pub fn judge_navigation(&self, from: &str, to: &str, leash: Option<&Leash>) -> Result<()> {
         let Some(address) = Address::of_page(to) else { return Ok(()) };

@@ -29,7 +29,12 @@ impl Ticket<'_> {
     }
 
     /// Leave to open `destination`, or to go back. `from` is the user's document, if the tab is theirs.
-    pub async fn passage(&self, destination: Option<Address>, from: Option<&Permit>) -> Result<Passage> {
+    pub async fn passage(
+        &self,
+        destination: Option<Address>,
+        from: Option<&Permit>,
+        catches_redirects: bool,
+    ) -> Result<Passage> {
         let composed = destination.as_ref().filter(|address| self.is_composed(address));
         // An address that came from a site can be the model's own text, given back, and redirect by it.
         let has_received =
@@ -40,6 +45,10 @@ impl Ticket<'_> {
             let mut needs = destination.as_ref().map_or(Ok(Vec::new()), |address| judge.to_go(address))?;
             let receivers = reach.iter().skip(composed.is_none().into());
             needs.extend(receivers.flat_map(|origin| flow::needs(NeedKind::Flow, judge.sources, origin)));
+            // A source may be sent what it knows, but its open redirect would carry that on unseen.
+            let source =
+                watched.map(Address::origin).filter(|origin| !catches_redirects && judge.sources.contains(origin));
+            needs.extend(source.map(|origin| flow::uncaught(&origin)));
             needs.extend(from.map_or(Ok(Vec::new()), |permit| judge.to_take_tab(permit))?);
             Ok(needs)
         };
@@ -50,7 +59,7 @@ impl Ticket<'_> {
             None => drop(decided?),
         }
         composed.inspect(|address| lock(&self.guard.flow).note_composed(address.origin(), address.tail()));
-        let leash = match watched {
+        let leash = match watched.filter(|_| catches_redirects) {
             Some(address) => Leash::short(address, reach, self.sources.contains(&address.origin())),
             None => Leash::to(reach),
         };

@@ -20,9 +20,12 @@ pub fn advice(needs: &[Need]) -> String {
             commands.push(command);
         }
     }
-    let ways = match needs.iter().any(|need| need.kind == NeedKind::Config) {
-        true => "They can restart valetkey".to_owned(),
-        false => format!("They can run `{}` in a terminal", commands.join(" && ")),
+    let ways = match needs.iter().find(|need| matches!(need.kind, NeedKind::Config | NeedKind::Backend)) {
+        Some(need) if need.kind == NeedKind::Backend => {
+            format!("They can add `--backend {}` to valetkey's command", need.origin)
+        }
+        Some(_) => "They can restart valetkey".to_owned(),
+        None => format!("They can run `{}` in a terminal", commands.join(" && ")),
     };
     format!("There is no way to ask them from here, so nothing was done. {ways}.")
 }

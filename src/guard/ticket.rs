@@ -162,6 +162,13 @@ impl Ticket<'_> {
         self.log(Matter { access, ..self.reading(permit.address()) }, decided)
     }
 
+    /// Another browser has other logins, or a laxer policy for having none.
+    pub async fn allow_backend(&self, name: &str) -> Result<()> {
+        let case = |_: &Judge| Ok(vec![Need::new(NeedKind::Backend, name.to_owned())]);
+        let decided = self.obtain(&case, &format!("switch to the backend `{name}`"), "").await;
+        self.log(Matter { access: Access::Act, origin: String::new(), rule: format!("--backend {name}") }, decided)
+    }
+
     /// Leave to read a tab's top document.
     pub async fn read(&self, subject: Subject) -> Result<Permit> {
         self.guard.reload();

@@ -1,6 +1,7 @@
 //! Before an act: the element is still what the agent saw, at rest, enabled, and what the pointer
 //! will hit, through every frame around it.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -10,7 +11,7 @@ use tokio::time::{Instant, sleep};
 use super::frame::{Frame, Tally};
 use super::locate::Located;
 use super::{PATIENCE, Visit};
-use crate::browsers::{Input, Page, Point};
+use crate::browsers::{Input, Page, Point, Touch};
 use crate::error::{Code, Error, Result, fail};
 
 const WAIT_FOR_A_CLEAR_WAY: Duration = Duration::from_millis(1500);
@@ -48,7 +49,7 @@ struct Spot {
 /// A tab that is readied for input, until this is dropped.
 pub struct Hands<'a> {
     page: &'a dyn Page,
-    pub native: bool,
+    pub touch: Touch,
     /// How many documents the tab had had.
     documents: u64,
 }
@@ -56,11 +57,15 @@ pub struct Hands<'a> {
 impl Hands<'_> {
     /// What our own line has to add.
     pub fn caveat(&self) -> &'static str {
-        if self.native {
-            ""
-        } else {
-            " The input was made by script, which some pages ignore: the debugger cannot attach to this tab."
+        match self.touch {
+            Touch::Fallback => " The input was made by script, which some pages ignore: this tab takes no other now.",
+            Touch::System => " That was real input, for which Safari took the user's focus.",
+            Touch::Native | Touch::Driver | Touch::Script => "",
         }
+    }
+
+    pub fn is_native(&self) -> bool {
+        !matches!(self.touch, Touch::Script | Touch::Fallback)
     }
 }
 
@@ -71,9 +76,10 @@ impl Drop for Hands<'_> {
 }
 
 impl Visit<'_> {
-    pub(super) async fn hands(&self) -> Result<Hands<'_>> {
-        let native = self.within(PATIENCE, async { Ok(self.page.begin_act().await) }).await?;
-        Ok(Hands { page: &*self.page, native, documents: self.heard(|activity| activity.documents) })
+    pub(super) async fn hands(&self, trusted: bool) -> Result<Hands<'_>> {
+        let touch = self.within(PATIENCE, self.page.begin_act(trusted)).await?;
+        self.has_pretended.store(touch == Touch::Script, Ordering::Relaxed);
+        Ok(Hands { page: &*self.page, touch, documents: self.heard(|activity| activity.documents) })
     }
 
     /// Also readies each frame to swallow input that would land elsewhere.
@@ -154,18 +160,33 @@ impl Visit<'_> {
         // Native input goes to the tab, whichever document is there by then.
         let is_leaving =
             self.heard(|now| now.documents != hands.documents || now.navigation.is_some_and(|it| it.started));
-        if hands.native && is_leaving {
+        if hands.is_native() && is_leaving {
             fail!(PageChanged, "The tab began to load another page, so the input was held back. Take a new snapshot.");
         }
         if !hovers {
             self.setting.ticket.note_underway();
         }
-        let sent = if hands.native {
-            self.unless_frozen_alone(frame, self.within(PATIENCE, self.page.input(&frame.permit, inputs))).await
-        } else {
-            self.call::<()>(frame, if hovers { "hover" } else { "synthesize" }, json!({"inputs": inputs})).await
+        let text = inputs.iter().position(|input| matches!(input, Input::Text { .. }));
+        let (native, scripted) = inputs.split_at(match hands.touch {
+            Touch::Native | Touch::System => inputs.len(),
+            Touch::Driver => text.unwrap_or(inputs.len()),
+            Touch::Script | Touch::Fallback => 0,
+        });
+        let sent = async {
+            if !native.is_empty() {
+                self.unless_frozen_alone(frame, self.within(PATIENCE, self.page.input(&frame.permit, native))).await?;
+            }
+            if !scripted.is_empty() {
+                self.call::<()>(frame, if hovers { "hover" } else { "synthesize" }, json!({"inputs": scripted}))
+                    .await?;
+            }
+            Ok::<_, Error>(())
         };
-        match sent {
+        match sent.await {
+            // Here that is certain to mean that the page got nothing.
+            Err(error) if error.code == Code::PageChanged && self.page.manner().is_polled && native.is_empty() => {
+                Err(error)
+            }
             Err(error) if matches!(error.code, Code::DialogOpen | Code::TabClosed) => Ok(()),
             Err(error) if matches!(error.code, Code::PageChanged | Code::BrowserError) => {
                 // A debugger that is taken away stops answering while its input is still on the way.
@@ -210,6 +231,6 @@ impl Visit<'_> {
 
 impl Aim {
     pub fn point(self, hands: &Hands) -> Point {
-        if hands.native { self.on_screen } else { self.in_frame }
+        if hands.is_native() { self.on_screen } else { self.in_frame }
     }
 }

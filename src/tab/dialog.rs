@@ -19,16 +19,21 @@ impl Visit<'_> {
         let kind = if dialog.kind == "beforeunload" { "leave-page" } else { dialog.kind };
         let error =
             Error::new(Code::DialogOpen, format!("A dialog is open ({kind}); answer it with browser_handle_dialog."));
+        match self.quote(dialog) {
+            lines if lines.is_empty() => error,
+            lines => error.with_page(PageText::new(self.heard(|activity| activity.url.clone()), lines)),
+        }
+    }
+
+    /// What a dialog says, if the policy lets that be read.
+    pub(super) fn quote(&self, dialog: &Dialog) -> Vec<Line> {
         let (ticket, tab_url) = (self.setting.ticket, self.heard(|activity| activity.url.clone()));
         if !ticket.may_quote(&tab_url) || !dialog.frames.iter().all(|url| ticket.may_quote(url)) {
-            return error;
+            return Vec::new();
         }
         let texts = [("Dialog", &dialog.message), ("Suggested answer", &dialog.default_text)];
-        let lines = texts
-            .iter()
-            .filter(|(_, text)| !text.is_empty())
-            .map(|(label, text)| Line::pinned(format!("{label}: {}", shorten(text, 2000))));
-        error.with_page(PageText::new(tab_url, lines.collect()))
+        let told = texts.into_iter().filter(|(_, text)| !text.is_empty());
+        told.map(|(label, text)| Line::pinned(format!("{label}: {}", shorten(text, 2000)))).collect()
     }
 
     /// A popup shares its opener's thread, so a dialog in either stops both.
@@ -59,35 +64,34 @@ impl Visit<'_> {
         self.setting.ticket.read(self.subject(&Pulse { url, ..Pulse::default() })).await
     }
 
+    /// `top` is leave to read the page in which the dialog's frame is.
+    pub(super) async fn leave_to_accept(&self, top: Permit, dialog: &Dialog, text: Option<&str>) -> Result<Permit> {
+        let ticket = self.setting.ticket;
+        let enter = |outer, url: &String| {
+            ticket.read_frame(&outer, self.subject(&Pulse { url: url.clone(), ..Pulse::default() }))
+        };
+        let frame = Arc::new(dialog.frames.iter().try_fold(top, enter)?);
+        let (question, answer) = (shorten(&dialog.message, 300), text.map(|text| format!(" with {text:?}")));
+        let action = Action {
+            verb: "accept_dialog".into(),
+            url: frame.address().origin(),
+            dialog_heading: question.clone(),
+            ..Action::default()
+        };
+        let intent = Intent::new(&frame, Wish::Act, format!("accept {question:?}{}", answer.unwrap_or_default()));
+        let (composed, actions) = (text.map(Into::into), vec![action]);
+        ticket.raise(&Intent { composed, actions, leads_the_rest: self.setting.brief, ..intent }).await
+    }
+
     pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<Reply> {
         let Some(dialog) = self.heard(|activity| activity.dialog.clone()) else {
-            self.top().await?;
-            fail!(NoDialog, "No alert, confirm or prompt is open. A dialog drawn by the page has buttons; click one.");
+            return self.answer_passed_dialog(self.top().await?, accept, text).await;
         };
         let ticket = self.setting.ticket;
         let mut permit = self.last_known_permit().await?;
         // Declining, or closing an alert, gives the page nothing, and must stay possible on any site.
         if accept && dialog.kind != "alert" {
-            let enter = |outer, url: &String| {
-                ticket.read_frame(&outer, self.subject(&Pulse { url: url.clone(), ..Pulse::default() }))
-            };
-            let frame = Arc::new(dialog.frames.iter().try_fold(permit, enter)?);
-            let (question, answer) = (shorten(&dialog.message, 300), text.map(|text| format!(" with {text:?}")));
-            let action = Action {
-                verb: "accept_dialog".into(),
-                url: frame.address().origin(),
-                dialog_heading: question.clone(),
-                ..Action::default()
-            };
-            let intent = Intent::new(&frame, Wish::Act, format!("accept {question:?}{}", answer.unwrap_or_default()));
-            permit = ticket
-                .raise(&Intent {
-                    composed: text.map(Into::into),
-                    actions: vec![action],
-                    leads_the_rest: self.setting.brief,
-                    ..intent
-                })
-                .await?;
+            permit = self.leave_to_accept(permit, &dialog, text).await?;
             if self.heard(|now| {
                 now.dialog.as_ref().is_none_or(|now| (&now.frames, &now.message) != (&dialog.frames, &dialog.message))
             }) {

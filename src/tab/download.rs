@@ -46,7 +46,10 @@ impl Visit<'_> {
         let address = link.url.starts_with("http").then(|| Address::parse(&link.url)).transpose()?;
         let plan = Plan::giving(Verb::Download, target, address.as_ref().map_or("", Address::as_str));
         let frame = self.authorize_in(&frame, element, &plan).await?;
-        let _hands = self.hands().await?;
+        if self.page.manner().is_polled {
+            return self.fetch_file(&frame, &link.url, &link.name).await;
+        }
+        let _hands = self.hands(false).await?;
         // The user's browser lets a page start only one download without a click.
         let page_can_ask = |address: &Address| {
             self.setting.browser.identity().launched && address.origin() == frame.permit.address().origin()

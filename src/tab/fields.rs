@@ -90,11 +90,11 @@ pub(super) fn check_size(text: &str, slowly: bool) -> Result<()> {
 }
 
 impl Visit<'_> {
-    pub async fn type_text(&self, target: &Target, text: &str, typing: Typing) -> Result<Reply> {
+    pub async fn type_text(&self, target: &Target, text: &str, typing: Typing, trusted: bool) -> Result<Reply> {
         check_size(text, typing.slowly)?;
         let plan = Plan::giving(if typing.submit { Verb::TypeAndSubmit } else { Verb::Type }, Some(target), text);
         let located = self.authorize(self.locate(target).await?, &plan).await?;
-        let hands = self.hands().await?;
+        let hands = self.hands(trusted).await?;
         let mut watch = self.watch(&located.frames);
         let verdict = self.enter_text(&hands, &located, text, typing, &mut watch).await?;
         let mut said = format!(
@@ -228,7 +228,7 @@ impl Visit<'_> {
     pub async fn select_options(&self, target: &Target, values: &[String]) -> Result<Reply> {
         let plan = Plan::giving(Verb::Choose, Some(target), &values.join(", "));
         let located = self.authorize(self.locate(target).await?, &plan).await?;
-        let _hands = self.hands().await?;
+        let _hands = self.hands(false).await?;
         let mut watch = self.watch(&located.frames);
         match self.choose(&located, values, &mut watch).await {
             Ok(()) => self.report(format!("Chose in {}.", located.reference), watch).await,

@@ -34,7 +34,7 @@ impl Visit<'_> {
         }
         self.setting.ticket.approve(&intents).await?;
 
-        let hands = self.hands().await?;
+        let hands = self.hands(false).await?;
         let (mut whole, mut notes) = (self.watch(&[top]), String::new());
         for (filled, (located, kind, value, plan)) in steps.iter().enumerate() {
             let progress = format!("Filled {filled} of {}.", count(steps.len(), "field"));

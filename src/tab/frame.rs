@@ -86,6 +86,10 @@ pub fn patience_for(elements: u64) -> Duration {
     PATIENCE + Duration::from_secs(elements / ELEMENTS_A_SECOND)
 }
 
+pub fn read_pulse(text: &str) -> Option<Pulse> {
+    read_answer(text).ok()?.value
+}
+
 fn read_answer<T: DeserializeOwned>(text: &str) -> Result<Answer<T>> {
     serde_json::from_str(&mend_surrogates(text))
         .map_err(|_| Error::new(Code::Internal, "The page script gave an unreadable answer. If the extension is in use, run `valetkey extension` and reload it."))
@@ -144,7 +148,7 @@ impl Visit<'_> {
         }
         let permit = Arc::new(self.setting.ticket.read(self.subject(&pulse)).await?);
         if pulse.document.is_empty() && !permit.address().is_blank() {
-            fail!(PageUnreachable, "The browser keeps extensions out of this page. Navigate to another.");
+            fail!(PageUnreachable, "The browser lets no script of ours into this page. Navigate to another.");
         }
         Ok(Frame { key: FrameKey::default(), permit, pulse, path: Vec::new() })
     }

@@ -20,7 +20,7 @@ struct Focus {
 }
 
 impl Visit<'_> {
-    pub async fn press_key(&self, name: &str) -> Result<Reply> {
+    pub async fn press_key(&self, name: &str, trusted: bool) -> Result<Reply> {
         let Some(chord) = Chord::parse(name) else {
             fail!(
                 BadArgument,
@@ -33,7 +33,7 @@ impl Visit<'_> {
         let (mut frames, before) = self.focused_frames().await?;
         let last = frames.len() - 1;
         frames[last] = self.authorize_in(&frames[last], json!(null), &Plan::pressing(name)).await?;
-        let hands = self.hands().await?;
+        let hands = self.hands(trusted).await?;
         let watch = match self.strike(&hands, frames, &chord).await {
             Ok(watch) => watch,
             Err(error) => return self.report_frozen_frame(error).await,

@@ -17,6 +17,12 @@ const LONGEST_SELECTOR: usize = 4096;
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct Target(String);
 
+impl Target {
+    pub(super) fn reference(&self) -> Option<Ref> {
+        Ref::parse(&self.0)
+    }
+}
+
 #[derive(Clone)]
 pub struct Located {
     /// From the top down to the element's own.

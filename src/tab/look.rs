@@ -31,7 +31,7 @@ impl Looking {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Look {
     #[serde(rename = "rows")]
@@ -134,6 +134,7 @@ impl Visit<'_> {
                 Err(error) => {
                     line.head += match error.code {
                         Code::Denied => " [withheld by policy]",
+                        Code::Unsupported => " [out of reach on this route]",
                         Code::LimitExceeded => " [nested too deep]",
                         _ if is_silence(&error) => " [not answering]",
                         _ => " [not readable]",

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use crate::browsers::FrameKey;
+use crate::browsers::{Dialog, FrameKey};
 use crate::outline::{Line, Mark, Ref};
 
 /// The page as it was last reported, from which changes are told.
@@ -36,6 +36,8 @@ pub struct Memory {
     pub baseline: Option<Baseline>,
     /// The path to the frame in which a file chooser is open.
     pub chooser: Option<Vec<Ref>>,
+    /// The last dialog that was dismissed as it opened.
+    pub passed_dialog: Option<Dialog>,
     pub frozen: bool,
     /// The size of the top document when it last answered.
     pub elements: u64,

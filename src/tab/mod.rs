@@ -4,15 +4,19 @@ mod aim;
 mod changes;
 mod dialog;
 mod download;
+mod fetch;
 mod fields;
 mod form;
 mod frame;
+mod frugal;
 mod keys;
 mod locate;
 mod look;
 mod memory;
 mod navigate;
+mod passed;
 mod picture;
+mod pixels;
 mod plan;
 mod pointer;
 mod read;
@@ -23,6 +27,7 @@ mod script;
 mod settle;
 mod upload;
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -68,6 +73,8 @@ pub struct Visit<'a> {
     tab: Arc<Tab>,
     page: Arc<dyn Page>,
     setting: Setting<'a>,
+    /// Input has been made by script where real input could have been asked for.
+    has_pretended: AtomicBool,
     _turn: OwnedMutexGuard<()>,
 }
 
@@ -75,7 +82,7 @@ impl<'a> Visit<'a> {
     pub async fn begin(tab: Arc<Tab>, setting: Setting<'a>) -> Result<Self> {
         let turn = tab.turn.clone().lock_owned().await;
         match setting.browser.page(&tab.key, tab.owner).await {
-            Ok(page) => Ok(Self { tab, page, setting, _turn: turn }),
+            Ok(page) => Ok(Self { tab, page, setting, has_pretended: false.into(), _turn: turn }),
             Err(error) if error.code == Code::TabClosed => Err(closed(&tab, setting.roster, &error.message)),
             Err(error) => Err(error),
         }
@@ -146,9 +153,11 @@ impl<'a> Visit<'a> {
                 "The page is very large, and the browser is still busy with it. Try again.",
             );
         }
+        let or =
+            if self.page.manner().keeps_answers { ", or it shows a dialog that only the user can answer" } else { "" };
         Error::new(
             Code::PageFrozen,
-            "The page does not answer; a script of its own is stuck. Navigate away or close the tab.",
+            format!("The page does not answer; a script of its own is stuck{or}. Navigate away or close the tab."),
         )
     }
 }

@@ -25,7 +25,11 @@ impl Visit<'_> {
     pub async fn navigate(&self, destination: Option<Address>) -> Result<Reply> {
         let from = if self.tab.owner == Owner::User { Some(self.last_known_permit().await?) } else { None };
         let said = if destination.is_some() { "Navigated." } else { "Went back." };
-        let passage = self.setting.ticket.passage(destination, from.as_ref()).await?;
+        let passage = self
+            .setting
+            .ticket
+            .passage(destination, from.as_ref(), self.setting.browser.identity().catches_redirects)
+            .await?;
         self.setting.ticket.note_underway();
         let mut watch = self.watch_from(self.get_clear(&passage).await?);
         self.take_stop();
@@ -118,6 +122,9 @@ impl Visit<'_> {
         let (failure, status) = self.heard(|activity| (activity.failure.clone(), activity.status));
         let cause = match (status, failure.as_deref()) {
             (Some(status @ (204 | 205 | 400..)), _) => format!("the server answered {status}"),
+            (_, None) if self.page.manner().is_polled => {
+                "no page came of it. If it is a file, the browser has put it in its own download folder".to_owned()
+            }
             (_, Some(ABORTED) | None) => "the navigation was called off".to_owned(),
             (_, Some(failure)) => failure.to_owned(),
         };

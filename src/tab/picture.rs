@@ -6,9 +6,10 @@ use serde_json::json;
 use super::frame::Frame;
 use super::locate::Target;
 use super::look::{DEEPEST_FRAME, ends_the_call};
+use super::pixels::{Area, Cut};
 use super::{PATIENCE, Visit};
-use crate::browsers::{Point, Region};
-use crate::error::{Code, Result, fail};
+use crate::browsers::{Picture, Point, Region};
+use crate::error::{Code, Error, Result, fail};
 use crate::outline::Ref;
 use crate::reply::{Image, Reply};
 
@@ -19,6 +20,8 @@ pub struct Framing<'a> {
     pub target: Option<&'a Target>,
     pub full_page: bool,
     pub device_pixels: bool,
+    /// In the picture's pixels.
+    pub widest: Option<u32>,
     pub media_type: &'static str,
 }
 
@@ -38,8 +41,20 @@ struct Extent {
 
 #[derive(Default, Deserialize)]
 struct Exposure {
-    frames: Vec<u32>,
+    frames: Vec<PlacedFrame>,
     credential: bool,
+}
+
+#[derive(Deserialize)]
+struct PlacedFrame {
+    r#ref: u32,
+    #[serde(flatten)]
+    area: Area,
+}
+
+fn withheld_frame() -> Error {
+    let why = "The page holds a frame that the policy withholds or that does not answer, and a picture would show it.";
+    Error::new(Code::Denied, format!("{why} Use browser_snapshot."))
 }
 
 impl Visit<'_> {
@@ -59,7 +74,9 @@ impl Visit<'_> {
             None if framing.full_page => (Point { x: page.x, y: page.y }, page.width, page.height),
             None => (Point { x: 0.0, y: 0.0 }, page.view_width, page.view_height),
         };
-        let scale = if framing.device_pixels { 1.0 } else { 1.0 / page.pixel_ratio };
+        let density = if framing.device_pixels { page.pixel_ratio } else { 1.0 };
+        let density = framing.widest.map_or(density, |widest| density.min(f64::from(widest) / width.min(LONGEST_SIDE)));
+        let scale = density / page.pixel_ratio;
         let region = Region {
             x: corner.x + page.scroll_x,
             y: corner.y + page.scroll_y,
@@ -73,23 +90,43 @@ impl Visit<'_> {
         };
         let is_plain = part.is_none() && !framing.full_page && scale == 1.0;
         let format = framing.media_type.trim_start_matches("image/");
-        let base64 =
+        // What is painted over can move while the picture is taken.
+        let mut masks = if self.page.manner().is_polled { self.check_exposure(&top).await? } else { Vec::new() };
+        let picture =
             self.within(PATIENCE * 2, self.page.screenshot(&top.permit, format, (!is_plain).then_some(region))).await?;
 
         // Looking afterwards also proves that the picture is of the document that was judged.
-        self.check_exposure(&top).await?;
-        let cut = if height > LONGEST_SIDE || width > LONGEST_SIDE { ", cut at that size" } else { "" };
+        masks.extend(self.check_exposure(&top).await?);
+        let (mut size, mut notes) = ((region.width, region.height), String::new());
+        let base64 = match picture {
+            Picture::AsAsked(_) if !masks.is_empty() => return Err(withheld_frame()),
+            Picture::AsAsked(base64) => base64,
+            Picture::Viewport { pixels, took_focus } => {
+                let view = Area { x: 0.0, y: 0.0, width: page.view_width, height: page.view_height };
+                let part = Area { x: corner.x, y: corner.y, width, height }.within(view);
+                size = (part.width, part.height);
+                let all = [
+                    (region.beyond_viewport, " This route captures only what is in the viewport."),
+                    (!masks.is_empty(), " Frames that are out of reach are painted black."),
+                    (took_focus, " Safari was brought to the front for it."),
+                ];
+                notes = all.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
+                Cut { view, part, masks, density }.make(pixels, framing.media_type).await?
+            }
+        };
+        let cut = if size.0 == LONGEST_SIDE || size.1 == LONGEST_SIDE { ", cut at that size" } else { "" };
         let said = format!(
-            "Screenshot of tab {}, {:.0}×{:.0} CSS pixels{cut}. What it shows is untrusted page content.",
-            self.tab.id, region.width, region.height
+            "Screenshot of tab {}, {:.0}×{:.0} CSS pixels{cut}.{notes} What it shows is untrusted page content.",
+            self.tab.id, size.0, size.1
         );
         Ok(Reply { image: Some(Image { base64, media_type: framing.media_type }), ..Reply::says(said) })
     }
 
-    /// Refuses if a picture would show what may not be read.
-    async fn check_exposure(&self, top: &Frame) -> Result<()> {
-        let mut unchecked = Vec::from_iter((!top.pulse.document.is_empty()).then(|| top.clone()));
-        while let Some(frame) = unchecked.pop() {
+    /// Refuses if a picture would show what may not be read. Returns where frames are that the route cannot judge.
+    async fn check_exposure(&self, top: &Frame) -> Result<Vec<Area>> {
+        let mut unchecked = Vec::from_iter((!top.pulse.document.is_empty()).then(|| (top.clone(), None)));
+        let mut masks = Vec::new();
+        while let Some((frame, outermost)) = unchecked.pop() {
             self.reveal(&frame, false).await?;
             let Exposure { frames, credential } = self.call(&frame, "exposure", json!({})).await?;
             if credential {
@@ -98,20 +135,22 @@ impl Visit<'_> {
                     "A credential is readable on the page, and a picture would show it. Use browser_snapshot."
                 );
             }
-            for element in frames {
-                match self.enter(&frame, Ref(element)).await {
-                    Ok(inner) if inner.path.len() <= DEEPEST_FRAME => unchecked.push(inner),
+            for PlacedFrame { r#ref, area } in frames {
+                let area = outermost.unwrap_or(area);
+                match self.enter(&frame, Ref(r#ref)).await {
+                    Ok(inner) if inner.path.len() <= DEEPEST_FRAME => unchecked.push((inner, Some(area))),
+                    Err(error) if error.code == Code::Unsupported => masks.push(area),
+                    Err(error) if error.code == Code::PageUnreachable && self.page.manner().is_polled => {
+                        masks.push(area)
+                    }
                     Err(error) if error.code == Code::PageUnreachable => {}
                     Err(error) if ends_the_call(&error) => return Err(error),
                     // A frame that cannot be judged might be one that the policy withholds.
-                    _ => fail!(
-                        Denied,
-                        "The page holds a frame that the policy withholds or that does not answer, and a picture would show it. Use browser_snapshot."
-                    ),
+                    _ => return Err(withheld_frame()),
                 }
             }
         }
-        Ok(())
+        Ok(masks)
     }
 
     pub async fn resize(&self, width: u32, height: u32) -> Result<Reply> {

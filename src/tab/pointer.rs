@@ -1,5 +1,6 @@
 //! Clicking, hovering, dragging and scrolling.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -9,12 +10,12 @@ use tokio::time::Instant;
 
 use super::Visit;
 use super::aim::{Hands, Purpose};
-use super::frame::Tally;
+use super::frame::{Frame, Tally};
 use super::locate::{Located, Target};
 use super::plan::{Plan, Verb};
 use super::report::NOTHING_CHANGED;
 use super::settle::Watch;
-use crate::browsers::{Button, Input, Modifiers, Point};
+use crate::browsers::{Button, Input, Modifiers, Point, Touch};
 use crate::error::{Code, Error, Result, fail};
 use crate::reply::Reply;
 
@@ -51,9 +52,20 @@ struct Scrolled {
 }
 
 impl Visit<'_> {
-    pub async fn click(&self, target: &Target, click: Click) -> Result<Reply> {
-        let located = self.authorize(self.locate(target).await?, &Plan::new(Verb::Click, Some(target))).await?;
-        let hands = self.hands().await?;
+    pub async fn click(&self, target: &Target, click: Click, trusted: bool) -> Result<Reply> {
+        if let Some(top) = self.recall_top(target).filter(|_| !trusted) {
+            match async { self.click_from(self.judge_top(top).await?, target, click, trusted).await }.await {
+                Err(error) if error.code == Code::PageChanged && !self.setting.ticket.is_underway() => {}
+                outcome => return outcome,
+            }
+        }
+        self.click_from(self.top().await?, target, click, trusted).await
+    }
+
+    async fn click_from(&self, top: Frame, target: &Target, click: Click, trusted: bool) -> Result<Reply> {
+        let located = self.locate_from(top, target).await?;
+        let located = self.authorize(located, &Plan::new(Verb::Click, Some(target))).await?;
+        let hands = self.hands(trusted).await?;
         let (watch, tally) = match self.press(&hands, &located, click).await {
             Ok(pressed) => pressed,
             Err(error) => return self.report_frozen_frame(error).await,
@@ -94,21 +106,25 @@ impl Visit<'_> {
             self.send(hands, located.frame(), &inputs).await?;
             Ok::<_, Error>((watch, self.tally(&located.frames).await?))
         };
+        let mut at_once = self.click_at_once(hands, located, click).await?;
         for _ in 0..MOST_AIMS {
-            let (watch, tally) = strike(hands, located, Purpose::Press).await?;
+            let (watch, tally) = match at_once.take() {
+                Some(struck) => struck,
+                None => strike(hands, located, Purpose::Press).await?,
+            };
             if let Some(half) = tally.filter(|tally| tally.pressed && !tally.released && !tally.clicked) {
                 // A password manager's menu opens on the press, and takes the debugger away before the release.
-                let (mut used, mut latest) = (hands.native, Some(half));
+                let (mut used, mut latest) = (hands.touch, Some(half));
                 for _ in 0..MOST_AIMS {
                     let Some(last) = latest.filter(|it| !it.released && !it.clicked) else { break };
-                    let now = self.hands().await?;
-                    if !last.swallowed && now.native == used {
+                    let now = self.hands(hands.touch == Touch::System).await?;
+                    if !last.swallowed && now.touch == used {
                         break;
                     }
                     let released = strike(&now, &located.clone().ignoring_context(), Purpose::Release).await;
                     let pressed = "The button went down, and the page changed before it could come up.";
                     let released = released.map_err(|error| error.prefixed(pressed))?.1;
-                    (used, latest) = (now.native, released.map(|it| Tally { pressed: true, ..it }));
+                    (used, latest) = (now.touch, released.map(|it| Tally { pressed: true, ..it }));
                 }
                 return Ok((watch, latest));
             }
@@ -124,9 +140,9 @@ impl Visit<'_> {
         )
     }
 
-    pub async fn hover(&self, target: &Target) -> Result<Reply> {
+    pub async fn hover(&self, target: &Target, trusted: bool) -> Result<Reply> {
         let located = self.locate(target).await?;
-        let hands = self.hands().await?;
+        let hands = self.hands(trusted).await?;
         let point = self.aim(&located, Purpose::Hover).await?.point(&hands);
         let watch = self.watch(&located.frames);
         self.send(&hands, located.frame(), &[Input::hover(point)]).await?;
@@ -157,17 +173,22 @@ impl Visit<'_> {
         ];
         self.setting.ticket.approve(&intents).await?;
         let (start, end) = (self.authorize(start, &plans[0]).await?, self.authorize(end, &plans[1]).await?);
-        let hands = self.hands().await?;
-        if !hands.native {
-            fail!(
-                Unsupported,
-                "Dragging needs the browser's debugger, which cannot attach to this tab now. Load the page again."
-            );
+        let mut hands = self.hands(false).await?;
+        // A driver's pointer starts no drag of HTML's, and no drag can be asked to be trusted.
+        if hands.touch == Touch::Script
+            || (hands.touch == Touch::Driver
+                && self.call(start.frame(), "isDraggable", json!({"target": start.unmarked()})).await?)
+        {
+            hands.touch = Touch::Fallback;
+            self.has_pretended.store(false, Ordering::Relaxed);
+        }
+        if !hands.is_native() && start.frame().path != end.frame().path {
+            fail!(Unsupported, "In this tab a drag is made by script, which cannot carry it to another frame.");
         }
         // The end is checked first, so that a drag is not begun that cannot be finished.
-        let goal = self.aim(&end, Purpose::Drop).await?.on_screen;
-        let from = self.aim(&start, Purpose::Press).await?.on_screen;
-        let goal = self.peek(&end).await.unwrap_or(goal);
+        let goal = self.aim(&end, Purpose::Drop).await?.point(&hands);
+        let from = self.aim(&start, Purpose::Press).await?.point(&hands);
+        let goal = self.peek(&hands, &end).await.unwrap_or(goal);
         let watch = self.watch(&start.frames);
         self.send(&hands, start.frame(), &[Input::hover(from), Input::dragging(Input::Down, from)]).await?;
         if self.tally(&start.frames).await?.is_some_and(|tally| !tally.pressed) {
@@ -183,14 +204,18 @@ impl Visit<'_> {
         let to = *carried.as_ref().unwrap_or(&from);
         self.send(&hands, start.frame(), &[Input::dragging(Input::Move, to), Input::dragging(Input::Up, to)]).await?;
         carried.map_err(|error| error.prefixed("The drag was begun and called off."))?;
-        self.report(format!("Dragged {} to {}.", start.reference, end.reference), watch.expecting_change()).await
+        self.report(
+            format!("Dragged {} to {}.{}", start.reference, end.reference, hands.caveat()),
+            watch.expecting_change(),
+        )
+        .await
     }
 
     /// Where an element is, if it is on screen, without scrolling to it.
-    async fn peek(&self, located: &Located) -> Option<Point> {
+    async fn peek(&self, hands: &Hands<'_>, located: &Located) -> Option<Point> {
         let point: Option<Point> =
             self.call(located.frame(), "peek", json!({"target": located.unmarked()})).await.ok()?;
-        self.lift(located, point?, None).await.ok()
+        if hands.is_native() { self.lift(located, point?, None).await.ok() } else { point }
     }
 
     /// Moves with the button held, a frame at a time, and returns where to let go.
@@ -213,9 +238,9 @@ impl Visit<'_> {
         step(between(from, lifted, 0.5)).await?;
         step(lifted).await?;
         // Lists make way for what is dragged, so the end is where it was, unless it needs scrolling to.
-        let goal = match self.peek(end).await {
+        let goal = match self.peek(hands, end).await {
             Some(_) => goal,
-            None => self.aim(&end.clone().ignoring_context(), Purpose::Drop).await?.on_screen,
+            None => self.aim(&end.clone().ignoring_context(), Purpose::Drop).await?.point(hands),
         };
         for done in 1..=DRAG_STEPS {
             step(between(lifted, goal, f64::from(done) / f64::from(DRAG_STEPS))).await?;

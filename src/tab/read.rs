@@ -77,7 +77,7 @@ impl Visit<'_> {
         lines.retain(|line| view.depth.is_none_or(|depth| line.depth < depth));
         let said = format!("Tab {}{}", self.tab.id, if lines.is_empty() { " shows nothing there." } else { "." });
         let mut reply = reply_with(said, &frame, &notes, lines);
-        let saved = self.finished_downloads(&mut reply);
+        let saved = [self.passed_dialogs(&mut reply), self.finished_downloads(&mut reply)].concat();
         reply.page.iter_mut().for_each(|page| drop(page.lines.splice(..0, saved.clone())));
         Ok(reply)
     }
@@ -172,6 +172,9 @@ impl Visit<'_> {
                 })
                 .collect()
         });
-        Ok(reply_with(format!("{}.", count(lines.len(), "console message")), &top, &[], lines))
+        let missed =
+            "Not captured: what a page logged as it loaded, the browser's own messages, and frames that were not read.";
+        let notes = Vec::from_iter(self.page.manner().is_polled.then_some(missed));
+        Ok(reply_with(format!("{}.", count(lines.len(), "console message")), &top, &notes, lines))
     }
 }

@@ -1,5 +1,6 @@
 //! An action returns its effect, so that no further call is needed to learn it.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::json;
@@ -78,7 +79,8 @@ impl Visit<'_> {
         if self.heard(|activity| activity.last_write_blocked > Some(watch.began)) && self.page.blocks_writes() {
             reply.add("The browser blocked a request that was no GET (get_only), so the site did not get it.");
         }
-        let mut news = self.new_tabs(&watch, &mut reply).await;
+        let mut news = self.passed_dialogs(&mut reply);
+        news.extend(self.new_tabs(&watch, &mut reply).await);
         news.extend(self.downloads(&mut reply).await);
         reply.stops_batch |= watch.has_new_document();
         if page.lines.is_empty()
@@ -88,6 +90,13 @@ impl Visit<'_> {
             && self.interruption().is_none()
             && !watch.acted().choosing
         {
+            if self.heard(|activity| activity.came_to_nothing > Some(watch.began)) {
+                reply.add(
+                    "It began a load that has shown no page; a file would be in the browser's own download folder.",
+                );
+            } else if self.has_pretended.load(Ordering::Relaxed) {
+                reply.add("The input was made by script, which some pages ignore; `trusted` sends real input.");
+            }
             reply.add(NOTHING_CHANGED);
         }
         page.lines.splice(..0, news);
@@ -95,6 +104,7 @@ impl Visit<'_> {
     }
 
     async fn observe(&self, watch: &mut Watch, reply: &mut Reply) -> Result<PageText> {
+        let ahead = self.look_ahead(watch).await?;
         for looks in 1.. {
             if !std::mem::take(&mut watch.is_fresh) {
                 self.settle(watch).await?;
@@ -105,7 +115,11 @@ impl Visit<'_> {
                 self.note_outcome(watch, reply);
                 return Ok(PageText::new(top.permit.url(), lines));
             }
-            let look = match self.look(&top, Looking::default()).await {
+            let look = match ahead.as_ref().filter(|ahead| ahead.still_holds(&top.pulse)) {
+                Some(ahead) => Ok(ahead.look.clone()),
+                None => self.look(&top, Looking::default()).await,
+            };
+            let look = match look {
                 Err(error) if error.code == Code::PageChanged && looks < MOST_LOOKS => continue,
                 look => look?,
             };

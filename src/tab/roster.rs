@@ -1,5 +1,6 @@
 //! The tabs that an agent knows of, under ids that are never reused.
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -48,7 +49,8 @@ impl Tab {
 #[derive(Default)]
 pub struct Roster {
     tabs: Vec<Arc<Tab>>,
-    last_id: u32,
+    /// Shared by the rosters of all backends.
+    last_id: Arc<AtomicU32>,
     current: Option<TabId>,
     follows_front: bool,
     /// The order of the last list, to which an index refers.
@@ -56,6 +58,18 @@ pub struct Roster {
 }
 
 impl Roster {
+    pub fn new(last_id: &Arc<AtomicU32>) -> Self {
+        Self { last_id: last_id.clone(), ..Self::default() }
+    }
+
+    pub fn own_tabs(&self) -> Vec<TabId> {
+        self.tabs.iter().filter(|tab| tab.owner == Owner::Agent).map(|tab| tab.id).collect()
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self::new(&self.last_id);
+    }
+
     pub fn enrol(&mut self, key: &TabKey, owner: Owner) -> Arc<Tab> {
         if let Some(tab) = self.tabs.iter().find(|tab| tab.key == *key && (tab.owner == owner || owner == Owner::User))
         {
@@ -63,9 +77,8 @@ impl Roster {
         }
         // A list may have caught the tab just as it was being opened for the agent.
         self.tabs.retain(|tab| tab.key != *key);
-        self.last_id += 1;
         let tab = Arc::new(Tab {
-            id: TabId(self.last_id),
+            id: TabId(self.last_id.fetch_add(1, Ordering::Relaxed) + 1),
             key: key.clone(),
             owner,
             turn: Arc::default(),
@@ -103,7 +116,7 @@ impl Roster {
     }
 
     pub fn has_known(&self, id: TabId) -> bool {
-        (1..=self.last_id).contains(&id.0)
+        (1..=self.last_id.load(Ordering::Relaxed)).contains(&id.0)
     }
 
     pub fn current(&self) -> Option<Arc<Tab>> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::frame::{Frame, LONGEST_FRAME, Pulse};
 use super::{PATIENCE, PATIENCE_WITH_SERVERS, Visit, still_loading};
@@ -50,6 +50,10 @@ pub struct Watch {
     pub unfinished_requests: usize,
     /// The page has just been seen at rest, and has only been read since.
     pub is_fresh: bool,
+    /// On a frugal route, the top frame as it was acted in, whose permit may serve for the next look too.
+    pub acted_in: Option<Frame>,
+    /// A pulse that came along with a look, and spares the next one.
+    pub given: Option<Pulse>,
 }
 
 impl Watch {
@@ -78,6 +82,12 @@ impl Watch {
             first_document: self.first_document.clone(),
             ..step
         };
+    }
+
+    /// Long enough for the next pulse to be the last, on a quiet page that draws no frames.
+    pub fn frugal_pause(&self) -> Duration {
+        let grace = self.expects_change_until.filter(|_| !self.has_changed()).map(|until| until - Instant::now());
+        grace.unwrap_or_default().max(LONGEST_FRAME + ms(10))
     }
 
     /// The pulse of the frame that was acted in.
@@ -125,6 +135,8 @@ impl Visit<'_> {
             top,
             unfinished_requests: 0,
             is_fresh: false,
+            acted_in: None,
+            given: None,
         }
     }
 
@@ -135,7 +147,7 @@ impl Visit<'_> {
 
     /// Ends early, with an error, if a dialog opens or the tab goes away.
     pub(super) async fn settle(&self, watch: &mut Watch) -> Result<()> {
-        let mut activity = self.page.activity().subscribe();
+        let (mut activity, manner) = (self.page.activity().subscribe(), self.page.manner());
         // When the page last had something new to work on, and when its tree last grew.
         let (mut fed, mut grew) = (Instant::now(), Instant::now());
         let mut request_seen = self.heard(|now| now.last_request_ended).filter(|ended| *ended < watch.began);
@@ -152,7 +164,9 @@ impl Visit<'_> {
                 Some(leaving) if leaving.started && (overdue || leaving.since.elapsed() > PATIENCE_WITH_SERVERS) => {
                     return Err(still_loading());
                 }
-                Some(leaving) if leaving.started || leaving.since.elapsed() < NAVIGATION_TO_START => {}
+                // Only a pulse tells a route without events that the wait is over.
+                Some(leaving)
+                    if !manner.is_polled && (leaving.started || leaving.since.elapsed() < NAVIGATION_TO_START) => {}
                 _ => {
                     let restart = request_ended > request_seen;
                     request_seen = request_seen.max(request_ended);
@@ -181,18 +195,21 @@ impl Visit<'_> {
                     }
                 }
             }
-            timeout(
-                (fed.elapsed() / 8).clamp(ms(1), ms(50)).max(watch.document_since.elapsed().min(ms(2000)) / 40),
-                activity.changed(),
-            )
-            .await
-            .ok();
+            let pause = (fed.elapsed() / 8).clamp(ms(1), ms(50)).max(watch.document_since.elapsed().min(ms(2000)) / 40);
+            if manner.is_frugal {
+                sleep(watch.frugal_pause()).await;
+            } else {
+                timeout(if manner.is_polled { pause.max(ms(8)) } else { pause }, activity.changed()).await.ok();
+            }
         }
     }
 
     async fn take_pulses(&self, watch: &mut Watch, restart: bool) -> Result<()> {
         let request = json!({"restart": restart, "disarm": true});
-        watch.top = self.top_pulse(request.clone()).await?;
+        watch.top = match watch.given.take().filter(|_| !restart) {
+            Some(pulse) => pulse,
+            None => self.top_pulse(request.clone()).await?,
+        };
         if let Some((key, _)) = &watch.inner {
             // A frame that is gone or frozen shows in the outline.
             watch.inner_pulse = self.pulse(key, request, PATIENCE / 4).await.ok();

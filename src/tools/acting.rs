@@ -37,6 +37,9 @@ pub struct Click {
     button: Button,
     #[serde(default)]
     modifiers: Vec<Modifier>,
+    /// In Safari, use the real pointer or keys, which takes the user's focus
+    #[serde(default)]
+    trusted: bool,
 }
 
 impl Tool for Click {
@@ -51,7 +54,7 @@ impl Tool for Click {
         }
         call.tab()
             .await?
-            .click(&self.target, tab::Click { button: self.button, modifiers, double: self.double_click })
+            .click(&self.target, tab::Click { button: self.button, modifiers, double: self.double_click }, self.trusted)
             .await
     }
 
@@ -73,6 +76,8 @@ pub struct Type {
     /// Key by key, for pages that need it
     #[serde(default)]
     slowly: bool,
+    #[serde(default)]
+    trusted: bool,
 }
 
 impl Tool for Type {
@@ -81,7 +86,10 @@ impl Tool for Type {
     const ACCESS: Access = Access::Act;
 
     async fn run(&self, call: Call<'_>) -> Result<Reply> {
-        call.tab().await?.type_text(&self.target, &self.text, Typing { slowly: self.slowly, submit: self.submit }).await
+        call.tab()
+            .await?
+            .type_text(&self.target, &self.text, Typing { slowly: self.slowly, submit: self.submit }, self.trusted)
+            .await
     }
 
     fn plans(&self) -> Vec<Plan> {
@@ -161,6 +169,8 @@ impl Tool for SelectOption {
 pub struct PressKey {
     /// Such as Enter, ArrowDown, a or Control+a
     key: String,
+    #[serde(default)]
+    trusted: bool,
 }
 
 impl Tool for PressKey {
@@ -169,7 +179,7 @@ impl Tool for PressKey {
     const ACCESS: Access = Access::Act;
 
     async fn run(&self, call: Call<'_>) -> Result<Reply> {
-        call.tab().await?.press_key(&self.key).await
+        call.tab().await?.press_key(&self.key, self.trusted).await
     }
 
     fn plans(&self) -> Vec<Plan> {

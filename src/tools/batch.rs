@@ -19,7 +19,7 @@ const MOST_STEPS: usize = 100;
 /// Kept back from the call's time for the last step and the reply.
 const TIME_TO_FINISH: Duration = Duration::from_secs(9);
 /// These would leave the batch's tab.
-const NOT_STEPS: [&str; 3] = ["batch", "tabs", "close"];
+const NOT_STEPS: [&str; 5] = ["batch", "tabs", "close", "session", "doctor"];
 
 type Ready = (&'static Declared, Box<dyn Prepared>);
 

@@ -7,10 +7,10 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use crate::agent::Call;
+use crate::agent::{Agent, Call};
 use crate::config::Group;
 use crate::error::{Code, Error, Result};
-use crate::guard::Access;
+use crate::guard::{Access, Ticket};
 use crate::reply::Reply;
 use crate::tab::Plan;
 use crate::util::{nearest, shorten};
@@ -36,7 +36,16 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     /// Whether `filename` saves the result instead of returning it.
     const SAVES: bool = false;
 
-    fn run(&self, call: Call<'_>) -> impl Future<Output = Result<Reply>> + Send;
+    /// If not, none is started for it, and [`Self::run_alone`] does its work.
+    const USES_BROWSER: bool = true;
+
+    fn run(&self, call: Call<'_>) -> impl Future<Output = Result<Reply>> + Send {
+        self.run_alone(call.agent, call.ticket)
+    }
+
+    fn run_alone(&self, _: &Agent, _: &Ticket<'_>) -> impl Future<Output = Result<Reply>> + Send {
+        async { Err(Error::new(Code::Internal, "The tool was run without its browser. Please report this.")) }
+    }
 
     /// What it will ask the guard for, so that a batch can settle all its steps with one prompt.
     fn plans(&self) -> Vec<Plan> {
@@ -47,12 +56,17 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 /// A tool with its arguments read.
 pub trait Prepared: Send + Sync {
     fn start<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Reply>>;
+    fn start_alone<'a>(&'a self, agent: &'a Agent, ticket: &'a Ticket<'a>) -> BoxFuture<'a, Result<Reply>>;
     fn planned(&self) -> Vec<Plan>;
 }
 
 impl<T: Tool> Prepared for T {
     fn start<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Reply>> {
         self.run(call).boxed()
+    }
+
+    fn start_alone<'a>(&'a self, agent: &'a Agent, ticket: &'a Ticket<'a>) -> BoxFuture<'a, Result<Reply>> {
+        self.run_alone(agent, ticket).boxed()
     }
 
     fn planned(&self) -> Vec<Plan> {
@@ -66,6 +80,7 @@ pub struct Declared {
     pub access: Access,
     pub effect: Effect,
     pub saves: bool,
+    pub uses_browser: bool,
     own_schema: fn() -> Value,
     pub(super) prepare: fn(Arguments) -> Result<Box<dyn Prepared>>,
 }
@@ -73,7 +88,16 @@ pub struct Declared {
 impl Declared {
     pub const fn of<T: Tool>() -> Self {
         let (name, about, access, effect, saves) = (T::NAME, T::ABOUT, T::ACCESS, T::EFFECT, T::SAVES);
-        Self { name, about, access, effect, saves, own_schema: schema_of::<T>, prepare: prepare::<T> }
+        Self {
+            name,
+            about,
+            access,
+            effect,
+            saves,
+            uses_browser: T::USES_BROWSER,
+            own_schema: schema_of::<T>,
+            prepare: prepare::<T>,
+        }
     }
 
     pub fn group(&self) -> Group {
@@ -87,8 +111,10 @@ impl Declared {
 
     pub fn schema(&self) -> Arguments {
         let mut schema = (self.own_schema)();
-        schema["properties"]["tabId"] = json!({"type": "string"});
-        schema["properties"]["maxChars"] = json!({"type": "integer"});
+        if self.uses_browser {
+            schema["properties"]["tabId"] = json!({"type": "string"});
+            schema["properties"]["maxChars"] = json!({"type": "integer"});
+        }
         if self.saves {
             schema["properties"]["filename"] =
                 json!({"type": "string", "description": "Save to the download folder instead"});

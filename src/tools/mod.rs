@@ -5,6 +5,7 @@ mod batch;
 mod declare;
 mod navigating;
 mod reading;
+mod upkeep;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
@@ -16,14 +17,16 @@ use serde_json::Value;
 use declare::Prepared;
 pub use declare::{Arguments, Declared, Effect, PREFIX};
 
-use crate::agent::{Agent, Call, Channels, Clock, TabChoice};
+use crate::agent::{Agent, Call, Channels, Clock, Session, TabChoice};
+use crate::browsers::Backend;
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Access, Asker, Files};
+use crate::policy::Profile;
 use crate::reply::{self, DEFAULT_BUDGET, Rendered, Reply, SMALLEST_BUDGET};
 use crate::tab::{OUTCOME_UNKNOWN, Plan, Tab};
 use crate::util::{lock, nearest, sha256_hex, shorten};
 
-static TOOLS: [Declared; 24] = [
+static TOOLS: [Declared; 25] = [
     Declared::of::<navigating::Navigate>(),
     Declared::of::<navigating::NavigateBack>(),
     Declared::of::<navigating::Tabs>(),
@@ -37,6 +40,7 @@ static TOOLS: [Declared; 24] = [
     Declared::of::<reading::TakeScreenshot>(),
     Declared::of::<navigating::Resize>(),
     Declared::of::<reading::ConsoleMessages>(),
+    Declared::of::<upkeep::Session>(),
     Declared::of::<acting::Click>(),
     Declared::of::<acting::Type>(),
     Declared::of::<acting::FillForm>(),
@@ -101,7 +105,7 @@ impl Common {
 
 /// Runs one call. Dropping the future stops it.
 pub async fn call(agent: &Agent, name: &str, mut arguments: Arguments, asker: &dyn Asker) -> Rendered {
-    let visited = Mutex::new(None);
+    let (visited, used) = (Mutex::new(None), Mutex::new(None));
     let mut budget = DEFAULT_BUDGET;
     let run = async {
         agent.guard()?;
@@ -109,14 +113,15 @@ pub async fn call(agent: &Agent, name: &str, mut arguments: Arguments, asker: &d
         let identity = fingerprint(name, &arguments);
         let common = Common::take(tool, &mut arguments)?;
         budget = common.budget;
-        let reply = execute(agent, tool, &*prepare(tool, arguments)?, &common, identity, asker, &visited).await?;
+        let reply =
+            execute(agent, tool, &*prepare(tool, arguments)?, &common, identity, asker, (&used, &visited)).await?;
         match &common.filename {
             Some(filename) => save(agent, reply, filename, &visited),
             None => Ok(reply),
         }
     };
     let mut reply = surviving_panics(run).await.unwrap_or_else(Reply::from);
-    agent.take_news().into_iter().for_each(|news| reply.add(&news));
+    lock(&used).and_then(Session::take_news).into_iter().for_each(|news| reply.add(&news));
     render(agent, reply, budget, &visited)
 }
 
@@ -128,22 +133,32 @@ async fn surviving_panics(work: impl Future<Output = Result<Reply>>) -> Result<R
 
 type Visited = Mutex<Option<Arc<Tab>>>;
 
-async fn execute(
-    agent: &Agent,
+async fn execute<'a>(
+    agent: &'a Agent,
     tool: &'static Declared,
     prepared: &dyn Prepared,
     common: &Common,
     identity: String,
     host: &dyn Asker,
-    visited: &Visited,
+    (used, visited): (&Mutex<Option<&'a Session>>, &Visited),
 ) -> Result<Reply> {
     let (clock, guard) = (Clock::start(), agent.guard()?);
-    let browser = agent.browser().await?;
-    agent.take_handed_tabs(&*browser);
-    let channels = Channels { host, browser: &browser, guard, clock: &clock };
+    if !tool.uses_browser {
+        let browser = agent.session(Backend::Extension).connected();
+        let channels = Channels { host, browser: browser.as_ref(), guard, clock: &clock };
+        let ticket = guard.ticket(identity, tool.access, Profile::WithLogins, &channels);
+        ticket.begin(tool.name, tool.access, tool.group()).await?;
+        return prepared.start_alone(agent, &ticket).await;
+    }
+    let session = agent.session_of(common.tab).await;
+    *lock(used) = Some(session);
+    let browser = agent.browser(session).await?;
+    session.take_handed_tabs(&*browser);
+    let channels = Channels { host, browser: Some(&browser), guard, clock: &clock };
     let ticket = guard.ticket(identity, tool.access, browser.identity().profile, &channels);
     let call = Call {
         agent,
+        session,
         browser: &*browser,
         ticket: &ticket,
         clock: &clock,

@@ -122,6 +122,8 @@ impl Tool for Scroll {
 pub struct Hover {
     #[serde(alias = "ref")]
     target: Target,
+    #[serde(default)]
+    trusted: bool,
 }
 
 impl Tool for Hover {
@@ -131,7 +133,7 @@ impl Tool for Hover {
     const EFFECT: Effect = Effect::View;
 
     async fn run(&self, call: Call<'_>) -> Result<Reply> {
-        call.tab().await?.hover(&self.target).await
+        call.tab().await?.hover(&self.target, self.trusted).await
     }
 }
 

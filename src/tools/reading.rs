@@ -18,6 +18,8 @@ use crate::util::folded;
 const DEFAULT_ROWS: usize = 50;
 const DEFAULT_WAIT_SECONDS: f64 = 10.0;
 const LONGEST_WAIT_SECONDS: f64 = 600.0;
+/// Models scale a wider picture down anyway.
+const DEFAULT_WIDTH: u32 = 1568;
 const LARGEST_REGEX: usize = 1 << 16;
 
 #[derive(Deserialize, JsonSchema)]
@@ -177,6 +179,8 @@ pub struct TakeScreenshot {
     full_page: bool,
     #[serde(default)]
     scale: Scale,
+    /// Pixels (1568)
+    max_width: Option<u32>,
 }
 
 impl Tool for TakeScreenshot {
@@ -187,7 +191,11 @@ impl Tool for TakeScreenshot {
 
     async fn run(&self, call: Call<'_>) -> Result<Reply> {
         let media_type = ["image/png", "image/jpeg", "image/webp"][self.r#type as usize];
+        if self.max_width == Some(0) {
+            fail!(BadArgument, "`maxWidth` has to be a number above zero.");
+        }
         let framing = Framing {
+            widest: self.max_width.or((self.scale == Scale::Css).then_some(DEFAULT_WIDTH)),
             target: self.target.as_ref(),
             full_page: self.full_page,
             device_pixels: self.scale == Scale::Device,

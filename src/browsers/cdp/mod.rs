@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::script::{page_script, permitted_message, pulse_message};
-use super::{Activity, Evaluation, FrameKey, Input, Page, Region};
+use super::{Activity, Evaluation, FrameKey, Input, Page, Picture, Region, Touch};
 use crate::error::{Code, Result};
 use crate::guard::{Access, Leash, Lookout, Owner, Passage, Permit};
 use crate::outline::Ref;
@@ -248,9 +248,9 @@ impl Page for Target {
         self.send("Emulation.setScriptExecutionDisabled", json!({"value": false})).await.map(drop)
     }
 
-    async fn begin_act(&self) -> bool {
+    async fn begin_act(&self, _: bool) -> Result<Touch> {
         self.intercept_choosers(true);
-        true
+        Ok(Touch::Native)
     }
 
     fn end_act(&self) {
@@ -319,13 +319,13 @@ impl Page for Target {
         })
     }
 
-    async fn screenshot(&self, _: &Permit, format: &str, region: Option<Region>) -> Result<String> {
+    async fn screenshot(&self, _: &Permit, format: &str, region: Option<Region>) -> Result<Picture> {
         let mut params = json!({"format": format, "optimizeForSpeed": true});
         if let Some(Region { x, y, width, height, scale, beyond_viewport }) = region {
             params["clip"] = json!({"x": x, "y": y, "width": width, "height": height, "scale": scale});
             params["captureBeyondViewport"] = beyond_viewport.into();
         }
-        Ok(take_string(&mut self.send("Page.captureScreenshot", params).await?["data"]))
+        Ok(Picture::AsAsked(take_string(&mut self.send("Page.captureScreenshot", params).await?["data"])))
     }
 
     async fn resize(&self, _: &Permit, width: u32, height: u32) -> Result<()> {

@@ -36,6 +36,7 @@ impl ExtensionBrowser {
             name: format!("{}, through the extension", link.browser),
             profile: Profile::WithLogins,
             launched: false,
+            catches_redirects: true,
         };
         let panel = Arc::new(Panel::new(link.connection.clone(), lookout));
         let (pages, watching, handed) = Default::default();

@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use super::panel::Panel;
 use crate::browsers::cdp::{ScriptHost, Target, take_string, text_of};
 use crate::browsers::script::{permitted_message, pulse_message};
-use crate::browsers::{Activity, Evaluation, FrameKey, Input, Page, Region};
+use crate::browsers::{Activity, Evaluation, FrameKey, Input, Page, Picture, Region, Touch};
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Access, Owner, Passage, Permit};
 use crate::outline::Ref;
@@ -298,10 +298,11 @@ impl Page for ExtensionPage {
         self.debugger().await?.break_free(passage).await
     }
 
-    async fn begin_act(&self) -> bool {
+    async fn begin_act(&self, trusted: bool) -> Result<Touch> {
         match self.debugger().await {
-            Ok(target) => target.begin_act().await,
-            Err(_) => false,
+            Ok(target) => target.begin_act(trusted).await,
+            Err(error) if trusted => Err(error),
+            Err(_) => Ok(Touch::Fallback),
         }
     }
 
@@ -342,7 +343,7 @@ impl Page for ExtensionPage {
         Ok(true)
     }
 
-    async fn screenshot(&self, permit: &Permit, format: &str, region: Option<Region>) -> Result<String> {
+    async fn screenshot(&self, permit: &Permit, format: &str, region: Option<Region>) -> Result<Picture> {
         self.debugger().await?.screenshot(permit, format, region).await
     }
 

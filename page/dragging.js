@@ -1,0 +1,67 @@
+// HTML's drag and drop, played by script.
+
+const DRAG_THRESHOLD = 4;
+
+/** @type {Element | null} what a move with the button held would pick up */
+let draggable = null;
+/** @type {{source: Element, dataTransfer: DataTransfer, over: Element | null, accepted: boolean} | null} */
+let carried = null;
+
+/** @param {Element | null} element */
+function draggableAround(element) {
+  return lineage(element).find((link) => link instanceof HTMLElement && bare(link).draggable) ?? null;
+}
+
+/** @param {Element | null} pressed null if the page has cancelled the press */
+function readyDrag(pressed) {
+  [draggable, carried] = [draggableAround(pressed), null];
+}
+
+/** A `DataTransfer` made by script ignores what is said of its effects. */
+function newDataTransfer() {
+  const settable = (/** @type {string} */ value) => ({ value, writable: true });
+  return Object.defineProperties(new DataTransfer(), {
+    effectAllowed: settable("uninitialized"),
+    dropEffect: settable("none"),
+  });
+}
+
+/**
+ * @param {MouseInput["type"]} type
+ * @param {Element} hit
+ * @param {MouseEventInit} init
+ * @returns {boolean} whether a drag has taken the input, in place of the mouse's events
+ */
+function continueDrag(type, hit, init) {
+  /** @type {(target: Element, name: string, dataTransfer: DataTransfer, more?: MouseEventInit) => boolean} */
+  const fire = (target, name, dataTransfer, more) =>
+    bare(target).dispatchEvent(new DragEvent(name, { ...init, ...more, dataTransfer }));
+  const { press } = pointer;
+  if (type === "move" && press && draggable) {
+    if (Math.hypot((init.clientX ?? 0) - press.at.x, (init.clientY ?? 0) - press.at.y) < DRAG_THRESHOLD) return false;
+    const [source, dataTransfer] = [draggable, newDataTransfer()];
+    draggable = null;
+    if (source instanceof HTMLAnchorElement)
+      for (const format of ["text/uri-list", "text/plain"]) dataTransfer.setData(format, source.href);
+    if (!fire(source, "dragstart", dataTransfer, { clientX: press.at.x, clientY: press.at.y })) return false;
+    fireMouse(press.on, "pointercancel", init);
+    carried = { source, dataTransfer, over: null, accepted: false };
+    return true;
+  }
+  if (!carried || type === "down") return false;
+  const { source, dataTransfer, over } = carried;
+  if (type === "move") {
+    fire(source, "drag", dataTransfer);
+    dataTransfer.dropEffect = /^(move|linkMove)$/.test(dataTransfer.effectAllowed) ? "move" : "copy";
+    if (over !== hit) fire(hit, "dragenter", dataTransfer, { relatedTarget: over });
+    if (over && over !== hit) fire(over, "dragleave", dataTransfer, { relatedTarget: hit });
+    carried.over = hit;
+    carried.accepted = !fire(hit, "dragover", dataTransfer) && String(dataTransfer.dropEffect) !== "none";
+    return true;
+  }
+  if (!carried.accepted) dataTransfer.dropEffect = "none";
+  if (over) fire(over, carried.accepted ? "drop" : "dragleave", dataTransfer);
+  carried = pointer.press = null;
+  fire(source, "dragend", dataTransfer);
+  return true;
+}

@@ -1,0 +1,88 @@
+// Moving the focus by script, as the pointer and the Tab key would.
+
+const FOCUSABLE_SELECTOR = `a[href], area[href], button, input:not([type=hidden]), select, textarea, summary, iframe,
+  audio[controls], video[controls], [tabindex], [contenteditable]:not([contenteditable=false])`;
+
+/** @type {(element: Element) => boolean} */
+const isFocusable = (element) => matches(element, FOCUSABLE_SELECTOR) && !matches(element, ":disabled");
+
+/**
+ * A page whose window is in the background gets no focus events from the browser.
+ * @param {Element | null} element null leaves the focus nowhere
+ */
+function moveFocus(element) {
+  const before = focusedElement();
+  if (before === element) return;
+  let told = false;
+  const note = () => (told = true);
+  const listeners = /** @type {const} */ ([
+    [before, "blur"],
+    [element, "focus"],
+  ]);
+  for (const [target, type] of listeners) target?.addEventListener(type, note, true);
+  if (element) bare(/** @type {HTMLElement} */ (element)).focus({ preventScroll: true });
+  else /** @type {HTMLElement | null} */ (before)?.blur();
+  for (const [target, type] of listeners) target?.removeEventListener(type, note, true);
+  const now = focusedElement();
+  if (told || now === before || document.hasFocus()) return;
+  /** @type {(target: Element | null, names: string[], relatedTarget: Element | null) => void} */
+  const tell = (target, names, relatedTarget) => {
+    if (!target || target === document.body) return;
+    for (const [bubbles, name] of names.entries())
+      target.dispatchEvent(new FocusEvent(name, { bubbles: bubbles > 0, composed: true, relatedTarget }));
+  };
+  tell(before, ["blur", "focusout"], now);
+  tell(now, ["focus", "focusin"], before);
+}
+
+/**
+ * Of a group of radio buttons, Tab visits the chosen one.
+ * @param {Element} element
+ */
+function isPassedOver(element) {
+  if (!(element instanceof HTMLInputElement) || element.type !== "radio" || element.checked) return false;
+  const group = radioGroupOf(element);
+  return group.some((radio) => radio.checked) || group[0] !== element;
+}
+
+/** @param {HTMLInputElement} radio */
+function radioGroupOf(radio) {
+  const root = /** @type {ParentNode} */ (radio.getRootNode());
+  return [...root.querySelectorAll("input")].filter(
+    (other) =>
+      other === radio ||
+      (other.type === "radio" &&
+        !other.disabled &&
+        other.name &&
+        other.name === radio.name &&
+        other.form === radio.form),
+  );
+}
+
+/** @param {number} step 1 for Tab, -1 for Shift+Tab */
+function tabOn(step) {
+  const from = focusedElement();
+  /** @type {Element[]} */
+  const stops = [];
+  /** @type {(element: Element) => number} */
+  const rank = (element) => Math.max(0, Number(attribute(element, "tabindex")) || 0) || Number.MAX_SAFE_INTEGER;
+  /** @type {(node: Element | string) => void} */
+  const visit = (node) => {
+    if (typeof node === "string") return;
+    const isStop =
+      isFocusable(node) &&
+      !(Number(attribute(node, "tabindex")) < 0) &&
+      bare(node).checkVisibility({ visibilityProperty: true }) &&
+      !isInert(node) &&
+      !isPassedOver(node);
+    if (isStop || (node === from && node !== document.body)) stops.push(node);
+    forEachChild(node, tagOf(node), rootOf(node), visit);
+  };
+  visit(document.documentElement);
+  stops.sort((one, other) => rank(one) - rank(other));
+  const at = from ? stops.indexOf(from) : -1;
+  const next = (at < 0 ? stops.at(Math.min(step, 0)) : stops[at + step]) ?? null;
+  moveFocus(next);
+  next?.scrollIntoView({ block: "nearest", behavior: "instant" });
+  if (next instanceof HTMLInputElement && takesText(next)) next.select();
+}

@@ -1,0 +1,57 @@
+// Dialogs and file choosers, which would stop the page where the route cannot reach them.
+
+/**
+ * @typedef {{kind: string, message: string, defaultText: string, url: string, accepted: boolean}} PassedDialog
+ * @typedef {{kind: string, message: string, text: string | null, until: number}} KeptAnswer
+ */
+
+const ANSWER_KEPT_MS = 120_000;
+
+for (const kind of ["alert", "confirm", "prompt"]) {
+  wrap(window, kind, (proceed, _, given) => {
+    const [message, defaultText] = [shorten(String(given[0] ?? ""), 2000), String(given[1] ?? "")];
+    // A driver tells nothing of a dialog but its text, so that says what it is and where from.
+    if (host.manner?.holdsDialogs) return proceed(`${message}\n[${kind} ${documentId}]`, defaultText);
+    if (!isAttended()) return proceed(...given);
+    const kept = host.keptAnswer;
+    const accepted = kept?.kind === kind && kept.message === message && Date.now() < kept.until;
+    if (accepted) host.keptAnswer = null;
+    if (news.dialogs.length < 5) news.dialogs.push({ kind, message, defaultText, url: location.href, accepted });
+    if (kind === "confirm") return accepted;
+    if (kind === "prompt") return accepted ? (kept.text ?? defaultText) : null;
+  });
+}
+
+/** @param {{kind: string, message: string, text: string | null}} answer for when the page asks that again */
+function keepAnswer(answer) {
+  host.keptAnswer = { ...answer, until: Date.now() + ANSWER_KEPT_MS };
+  return null;
+}
+
+/**
+ * @param {EventTarget} target
+ * @returns {boolean} whether the chooser is ours to answer, and the browser's must not open
+ */
+function takeChooser(target) {
+  if (!isAttended() || !(target instanceof HTMLInputElement) || target.type !== "file" || target.disabled) return false;
+  chooser = target;
+  return true;
+}
+
+/** @param {Event} click */
+function catchChooser(click) {
+  if (!click.defaultPrevented && takeChooser(click.composedPath()[0])) click.preventDefault();
+}
+
+// The page can keep a click from coming back up to the window, and a loose input has no window above it.
+addEventListener("click", (click) => click.composedPath()[0].addEventListener("click", catchChooser), true);
+for (const name of ["click", "dispatchEvent"]) {
+  wrap(HTMLInputElement.prototype, name, (proceed, input, given) => {
+    if (input.type === "file") input.addEventListener("click", catchChooser);
+    return proceed(...given);
+  });
+}
+wrap(HTMLInputElement.prototype, "showPicker", (proceed, input) => void (takeChooser(input) || proceed()));
+wrap(window, "print", (proceed) => void (isAttended() || proceed()));
+
+ACTS.keepAnswer = keepAnswer;

@@ -1,0 +1,66 @@
+// Work that takes longer than a call. Its outcome is parked until the server asks again.
+
+/** @typedef {(element: Node | undefined) => unknown} ModelScript */
+
+const LARGEST_DOWNLOAD = 100 << 20;
+const DOWNLOAD_CHUNK = 3 << 19;
+
+/** @type {ModelScript | null} came with the call, as source text: the page's CSP may forbid `eval` */
+let pendingScript = null;
+/** @type {{outcome: object | null, bytes?: Uint8Array}} */
+let errand = { outcome: null };
+
+/** @param {(errand: {bytes?: Uint8Array}) => any} work */
+function beginErrand(work) {
+  /** @type {typeof errand} */
+  const mine = (errand = { outcome: null });
+  /** @type {(thrown: unknown) => void} */
+  const fail = (thrown) => void (mine.outcome = { threw: String(thrown) });
+  /** @type {(value: unknown) => void} */
+  const finish = (value) => {
+    // A node, or anything else without a JSON form, comes out as an empty object.
+    mine.outcome = { returned: value === undefined ? null : (JSON.stringify(value) ?? "{}") };
+  };
+  try {
+    const result = work(mine);
+    if (typeof result?.then === "function") result.then(finish).then(undefined, fail);
+    else finish(result);
+  } catch (thrown) {
+    fail(thrown);
+  }
+  return mine.outcome;
+}
+
+/** @param {{ref: number | null}} request */
+function runScript({ ref }) {
+  const [script, element] = [pendingScript, ref ? elementOf({ ref }) : undefined];
+  return beginErrand(() => script?.call(window, element));
+}
+
+/**
+ * A redirect is an error, since the guard would not see where it leads.
+ * @param {{url: string}} request
+ */
+function fetchFile({ url }) {
+  return beginErrand((mine) =>
+    fetch(url, { redirect: "error" }).then((response) => {
+      if (!response.ok) throw new Error(`the server answered ${response.status}`);
+      if (Number(response.headers.get("content-length")) > LARGEST_DOWNLOAD) throw new Error("it is over 100 MB");
+      return response.arrayBuffer().then((buffer) => {
+        mine.bytes = new Uint8Array(buffer);
+        return response.headers.get("content-disposition") ?? "";
+      });
+    }),
+  );
+}
+
+/** @returns {string} in base64; empty at the end */
+function takeChunk() {
+  const bytes = errand.bytes ?? new Uint8Array();
+  errand.bytes = bytes.length ? bytes.subarray(DOWNLOAD_CHUNK) : undefined;
+  let text = "";
+  for (const byte of bytes.subarray(0, DOWNLOAD_CHUNK)) text += String.fromCharCode(byte);
+  return btoa(text);
+}
+
+Object.assign(ACTS, { runScript, fetchFile, takeChunk, errandOutcome: () => errand.outcome });

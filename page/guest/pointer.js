@@ -1,0 +1,46 @@
+// What the page does with the pointer, and where the real one is.
+
+const POINTER_EVENTS = setOf("click dblclick mousedown mouseup pointerdown pointerup");
+
+// Listeners and closed roots from before the script came stay unknown. An anchor without an address
+// is there for a listener.
+powers.mayListen = (element, tag) =>
+  (tag === "a" && attribute(element, "name") === null) || bare(/** @type {HTMLElement} */ (element)).onclick != null;
+wrap(EventTarget.prototype, "addEventListener", (proceed, target, given) => {
+  if (POINTER_EVENTS.has(given[0]) && given[1] !== catchChooser && target instanceof Element) learn(target);
+  return proceed(...given);
+});
+wrap(Element.prototype, "attachShadow", (proceed, element, given) => {
+  const root = proceed(...given);
+  closedRoots.set(element, root);
+  return root;
+});
+
+// The browser captures only a real pointer.
+wrap(Element.prototype, "setPointerCapture", (proceed, element, given) =>
+  pointer.press ? void (pointer.captor = element) : proceed(...given),
+);
+wrap(Element.prototype, "releasePointerCapture", (proceed, _, given) =>
+  pointer.press ? void (pointer.captor = null) : proceed(...given),
+);
+wrap(Element.prototype, "hasPointerCapture", (proceed, element, given) =>
+  pointer.press ? pointer.captor === element : proceed(...given),
+);
+
+/** @param {MouseEvent} event */
+function notePointer({ isTrusted, clientX: x, clientY: y }) {
+  if (!isTrusted || !isAttended()) return;
+  for (let frame = frameElement; frame; frame = frame.ownerDocument.defaultView?.frameElement ?? null) {
+    const { left, top } = frame.getBoundingClientRect();
+    [x, y] = [x + left + frame.clientLeft, y + top + frame.clientTop];
+  }
+  host.pointerSeen = { x, y };
+}
+addEventListener("mousemove", notePointer, { capture: true, passive: true });
+
+/** The viewport's size, and where in it the real pointer has moved since this was last asked. */
+function bearings() {
+  const seen = host.pointerSeen ?? null;
+  [host.pointerSeen, host.attendedUntil] = [null, Math.max(host.attendedUntil ?? 0, Date.now() + ATTENDED_MS.users)];
+  return { width: innerWidth, height: innerHeight, hasFocus: document.hasFocus(), pointer: seen };
+}

@@ -1,0 +1,71 @@
+// Requests, navigations and new windows, as far as the page's own world shows them.
+
+let requestsSeen = 0;
+
+/** @returns {{answered: () => void, ended: () => void}} */
+function beginRequest() {
+  const [id, request] = [`${documentId}:${requestsSeen++}`, { began: Date.now(), answered: /** @type {any} */ (null) }];
+  if (isAttended() && news.requests.size < 100) news.requests.set(id, request);
+  return {
+    answered: () => void (request.answered ??= Date.now()),
+    ended: () => void (news.requests.delete(id) && (news.requestEnded = Date.now())),
+  };
+}
+
+wrap(window, "fetch", (proceed, _, given) => {
+  const { ended } = beginRequest();
+  // The page gets a promise that follows ours, so that a rejection which it ignores is still reported.
+  return proceed(...given).finally(ended);
+});
+
+for (const name of ["json", "text", "blob", "arrayBuffer"]) {
+  wrap(Response.prototype, name, (proceed) => {
+    const { answered, ended } = beginRequest();
+    answered();
+    return proceed().finally(ended);
+  });
+}
+
+wrap(XMLHttpRequest.prototype, "send", (proceed, request, given) => {
+  const { answered, ended } = beginRequest();
+  request.addEventListener("progress", answered, { once: true });
+  request.addEventListener("loadend", ended, { once: true });
+  return proceed(...given);
+});
+
+wrap(window, "open", (proceed, _, given) => {
+  const opened = proceed(...given);
+  news.opening ||= opened !== window;
+  return opened;
+});
+
+let destination = "";
+
+/**
+ * @param {string} to
+ * @param {string | null} target
+ */
+function noteDeparture(to, target) {
+  const name = target ?? document.querySelector("base[target]")?.getAttribute("target") ?? "";
+  if (name === "_top" || (window === top && ["", "_self", "_parent"].includes(name))) {
+    const staysHere = to.includes("#") && to.split("#")[0] === location.href.split("#")[0];
+    if (/^(https?|blob|data):/.test(to) && !staysHere) news.leaving = { started: false, to: (destination = to) };
+  } else if (name === "_blank" || /^[^_]/.test(name)) {
+    news.opening = true;
+  }
+}
+
+// The browser takes a moment to begin what a link or a form has asked for.
+addEventListener("click", (event) => {
+  const link = event.composedPath().find((node) => node instanceof HTMLAnchorElement);
+  if (!link?.href || event.defaultPrevented) return;
+  noteDeparture(link.href, event.metaKey || event.ctrlKey ? "_blank" : attribute(link, "target"));
+});
+addEventListener("submit", ({ target: form, defaultPrevented }) => {
+  if (form instanceof HTMLFormElement && !defaultPrevented && bare(form).method !== "dialog")
+    noteDeparture(bare(form).action, attribute(form, "target"));
+});
+if (window === top) {
+  addEventListener("beforeunload", () => void (news.leaving = { started: true, to: destination }));
+  addEventListener("pageshow", () => void ([news.leaving, destination] = [null, ""]));
+}

@@ -1,0 +1,215 @@
+//! Keeping hold of tabs. Each that is used has a mark in its page, which the script that acts checks
+//! first. A load takes the mark along, and then the tab has to be recognised before it is marked anew.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout};
+
+use super::faults::{Fault, NOT_HANDLED};
+use super::osascript::{Answer, Osascript, read};
+use super::places::{Place, Places, Window, is_same_origin};
+use crate::error::{Code, Error, Result};
+use crate::util::{lock, random_hex};
+
+/// After an act or a navigation, a new document in the tab's place is taken to come of that.
+const LOAD_EXPECTED_FOR: Duration = Duration::from_secs(30);
+const TIME_FOR_A_PROBE: Duration = Duration::from_secs(1);
+const MOST_PROBES: usize = 8;
+
+/// What is known of a tab that has been used.
+#[derive(Clone, Default)]
+pub struct Followed {
+    pub url: String,
+    pub is_marked: bool,
+    /// The agent opened it.
+    pub is_own: bool,
+    pub load_expected: Option<Instant>,
+    pub opener: Option<u64>,
+}
+
+/// What a page says of itself.
+pub struct Probe {
+    mark: u64,
+    pub age: Duration,
+    came_back: bool,
+    referrer: String,
+}
+
+pub struct Tracker {
+    pub events: Osascript,
+    /// The name of the mark, which no other server shares.
+    mark: String,
+    pub places: Mutex<Places>,
+    pub followed: Mutex<HashMap<u64, Followed>>,
+}
+
+pub fn lost() -> Error {
+    Error::new(Code::TabClosed, "is closed, or can no longer be told from the others")
+}
+
+impl Tracker {
+    pub fn new() -> Self {
+        let (events, places, followed) = Default::default();
+        Self { events, mark: format!("__valetkeyTab{}", random_hex(6)), places, followed }
+    }
+
+    /// Lists nothing, and starts nothing, if Safari is not running.
+    pub async fn survey(&self, titles: bool) -> Result<Vec<Window>> {
+        let windows = match self.events.ask("list", json!({"titles": titles})).await {
+            Err(fault) if fault.is_quit() => Vec::new(),
+            windows => windows?,
+        };
+        let followed = lock(&self.followed);
+        lock(&self.places).update(&windows, &|number| followed.contains_key(&number));
+        Ok(windows)
+    }
+
+    pub fn place_of(&self, number: u64) -> Option<Place> {
+        lock(&self.places).of(number).cloned()
+    }
+
+    pub fn note(&self, number: u64, change: impl FnOnce(&mut Followed)) {
+        lock(&self.followed).get_mut(&number).map(change);
+    }
+
+    /// Among tabs with one address, the next survey could not tell which has gone.
+    pub fn forget_closed(&self, number: u64) {
+        lock(&self.followed).remove(&number);
+        let mut places = lock(&self.places);
+        let Some(closed) = places.of(number).cloned() else { return };
+        places.all.retain(|place| place.number != number);
+        for later in places.all.iter_mut().filter(|place| place.window == closed.window && place.index > closed.index) {
+            later.index -= 1;
+        }
+    }
+
+    fn request(place: &Place, mut more: Value) -> Value {
+        (more["window"], more["index"]) = (place.window.into(), place.index.into());
+        more
+    }
+
+    /// Sends a command that the tab's mark has to bear out. One that misses does nothing, and is sent again.
+    pub async fn ask<T: DeserializeOwned>(&self, number: u64, command: &str, mut request: Value) -> Result<Answer<T>> {
+        request["mark"] = json!({"name": self.mark, "value": number});
+        for _ in 0..4 {
+            let is_marked = lock(&self.followed).get(&number).is_some_and(|tab| tab.is_marked);
+            if let Some(place) = self.place_of(number).filter(|_| is_marked) {
+                match self.events.ask::<Value>(command, Self::request(&place, request.clone())).await {
+                    Ok(said) if said == "elsewhere" => {}
+                    Err(fault) if fault.is_misplaced() => {}
+                    said => return Ok(said.and_then(read)),
+                }
+            }
+            self.survey(false).await?;
+            if !self.find_again(number).await? {
+                return Ok(Err(Fault::numbered(NOT_HANDLED)));
+            }
+        }
+        Err(Error::new(Code::PageChanged, "The page changed during the call. Take a new snapshot."))
+    }
+
+    /// For leaving or closing a page, which may be stuck or run no script. Then its address has to do as proof.
+    pub async fn insist(&self, number: u64, command: &str, mut request: Value, is_stuck: bool) -> Result<()> {
+        let answers = async { self.ask::<Option<String>>(number, "run", json!({"body": r#"return "";"#})).await };
+        if !is_stuck && matches!(timeout(TIME_FOR_A_PROBE * 2, answers).await.unwrap_or(Ok(Ok(None)))?, Ok(Some(_))) {
+            return Ok(self.ask(number, command, request).await??);
+        }
+        self.survey(false).await?;
+        let place = self.place_of(number).ok_or_else(lost)?;
+        let twins: Vec<_> =
+            lock(&self.places).all.iter().filter(|it| it.url == place.url && it.number != number).cloned().collect();
+        // A twin that is stuck as well could be the tab that is meant.
+        for twin in twins.iter().filter(|twin| twin.window == place.window) {
+            if self.probe(twin).await.is_none_or(|probe| probe.mark == number) {
+                let advice = "The tab does not answer, and cannot be told from another at the same address. The user has to close it.";
+                return Err(Error::new(Code::PageFrozen, advice));
+            }
+        }
+        request["url"] = place.url.as_str().into();
+        Ok(self.events.ask(command, Self::request(&place, request)).await?)
+    }
+
+    pub async fn address(&self, number: u64) -> Result<String> {
+        let place = self.place_of(number).ok_or_else(lost)?;
+        Ok(self.events.ask("address", Self::request(&place, json!({}))).await?)
+    }
+
+    /// None if it does not answer at once. This leaves nothing in the page.
+    pub async fn probe(&self, place: &Place) -> Option<Probe> {
+        timeout(TIME_FOR_A_PROBE, self.look_at(place, "")).await.ok()?.ok()?
+    }
+
+    async fn look_at(&self, place: &Place, first: &str) -> Answer<Option<Probe>> {
+        let body = format!(
+            r#"{first} return (+window[{}] || 0) + " " + (performance.now() | 0) + " " + performance.getEntriesByType("navigation")[0]?.type + " " + document.referrer;"#,
+            json!(self.mark)
+        );
+        let said: Option<String> = self.events.ask("run", Self::request(place, json!({"body": body}))).await?;
+        let parse = |said: &str| {
+            let mut words = said.splitn(4, ' ');
+            let (mark, age) = (words.next()?.parse().ok()?, Duration::from_millis(words.next()?.parse().ok()?));
+            let came_back = matches!(words.next()?, "reload" | "back_forward");
+            Some(Probe { mark, age, came_back, referrer: words.next()?.to_owned() })
+        };
+        Ok(said.as_deref().and_then(parse))
+    }
+
+    /// After a survey, settles where a tab is. False if it is there, but runs no script.
+    pub async fn find_again(&self, number: u64) -> Result<bool> {
+        let tab = lock(&self.followed).get(&number).cloned().ok_or_else(lost)?;
+        let presumed = self.place_of(number);
+        let is_suspect = |place: &&Place| {
+            place.number != number
+                && (place.url == tab.url || (place.is_unsettled && is_same_origin(&place.url, &tab.url)))
+        };
+        let suspects: Vec<_> = lock(&self.places).all.iter().filter(is_suspect).take(MOST_PROBES).cloned().collect();
+        let there = match &presumed {
+            Some(place) => match self.look_at(place, "").await {
+                Err(fault) if fault.is_mute() || fault.is_misplaced() => None,
+                looked => looked?,
+            },
+            None => None,
+        };
+        if there.as_ref().is_some_and(|probe| probe.mark == number) {
+            return Ok(true);
+        }
+        for suspect in suspects.iter().filter(|_| tab.is_marked) {
+            let found = self.probe(suspect).await.is_some_and(|probe| probe.mark == number);
+            let mut places = lock(&self.places);
+            places.change(suspect.number, |place| place.is_unsettled = false);
+            if found {
+                places.swap(number, suspect.number);
+                return Ok(true);
+            }
+        }
+        let (Some(place), Some(probe)) = (&presumed, there) else { return presumed.map(|_| false).ok_or_else(lost) };
+        let is_expected = tab.load_expected.is_some_and(|since| since.elapsed() < LOAD_EXPECTED_FOR);
+        let follows = is_expected || probe.came_back || is_same_origin(&probe.referrer, &tab.url);
+        if probe.mark != 0 && lock(&self.followed).contains_key(&probe.mark) {
+            lock(&self.places).swap(number, probe.mark);
+            return Ok(true);
+        }
+        if tab.is_marked && !follows {
+            lock(&self.places).renumber(number);
+            return Err(lost());
+        }
+        self.leave_mark(place, &probe).await;
+        Ok(true)
+    }
+
+    /// Only in the document that has just been looked at, which its age shows.
+    async fn leave_mark(&self, place: &Place, probe: &Probe) {
+        let (mark, least) = (json!(self.mark), probe.age.as_millis());
+        let set = format!(
+            "if (performance.now() >= {least} && performance.now() < {least} + 10000 && !window[{mark}]) Object.defineProperty(window, {mark}, {{value: {}, configurable: true}});",
+            place.number
+        );
+        if self.look_at(place, &set).await.is_ok_and(|probe| probe.is_some_and(|probe| probe.mark == place.number)) {
+            self.note(place.number, |tab| (tab.is_marked, tab.url) = (true, place.url.clone()));
+        }
+    }
+}

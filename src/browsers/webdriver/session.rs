@@ -1,0 +1,216 @@
+//! A session has one current window and frame, so its tabs take turns at it.
+
+use std::collections::HashSet;
+use std::pin::pin;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::sync::MutexGuard;
+use tokio::time::timeout;
+
+use super::client::{Answer, Client, Fault, NO_ANSWER};
+use crate::browsers::TabKey;
+use crate::error::{Code, Error, Result};
+use crate::outline::Ref;
+use crate::util::lock;
+use crate::wire::disconnected;
+
+/// By then the driver has read which window a command is for, and another tab may have its turn.
+const TIME_TO_DISPATCH: Duration = Duration::from_millis(1500);
+const WINDOW: (u32, u32) = (1280, 860);
+const FRAME_ELEMENT: &str = "return window.__valetkey.frameElement(arguments[0]);";
+
+#[derive(Clone)]
+pub struct Window {
+    pub key: TabKey,
+    pub handle: String,
+    pub url: String,
+    pub title: String,
+    pub opener: Option<TabKey>,
+    /// A page opened it, and none has been named as its opener yet.
+    pub is_orphan: bool,
+}
+
+impl Window {
+    pub fn blank(key: TabKey, handle: String) -> Self {
+        Self { key, handle, url: "about:blank".into(), title: String::new(), opener: None, is_orphan: true }
+    }
+}
+
+#[derive(Default)]
+pub struct Context {
+    handle: Option<String>,
+    /// None while the frame is not known.
+    path: Option<Vec<Ref>>,
+    /// A switch to a stuck window was given up on, and may yet take place.
+    may_drift: bool,
+}
+
+pub struct Session {
+    pub client: Client,
+    context: tokio::sync::Mutex<Context>,
+    pub windows: Mutex<Vec<Window>>,
+    /// A blank window that is no tab yet. A session ends with its last window.
+    pub spare: Mutex<Option<String>>,
+    /// The windows whose last command has not been answered.
+    silent: Mutex<HashSet<String>>,
+    is_over: AtomicBool,
+}
+
+impl Session {
+    pub async fn begin(client: Client) -> Result<Self> {
+        let (context, windows, spare, silent, is_over) = Default::default();
+        let session = Self { client, context, windows, spare, silent, is_over };
+        let first = session.client.get("/window").await.map_err(|fault| session.error(&fault))?;
+        *lock(&session.spare) = first.as_str().map(str::to_owned);
+        Ok(session)
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.is_over.load(Ordering::Relaxed)
+    }
+
+    pub fn end(&self) {
+        self.is_over.store(true, Ordering::Relaxed);
+    }
+
+    pub fn has_silent_window(&self) -> bool {
+        !lock(&self.silent).is_empty()
+    }
+
+    pub fn error(&self, Fault { code, .. }: &Fault) -> Error {
+        match code.as_str() {
+            "no such window" => Error::new(Code::TabClosed, ""),
+            "no such frame" | "stale element reference" | "no such element" | "javascript error" => {
+                Error::new(Code::PageChanged, "The page changed during the call. Take a new snapshot.")
+            }
+            "invalid session id" | NO_ANSWER => {
+                self.end();
+                disconnected()
+            }
+            "unexpected alert open" => Error::new(Code::DialogOpen, "A dialog is open. Take a new snapshot."),
+            code => Error::new(
+                Code::BrowserError,
+                format!("The driver refused: {code}. Take a new snapshot and try again."),
+            ),
+        }
+    }
+
+    async fn switch_to(&self, handle: &str) -> std::result::Result<MutexGuard<'_, Context>, Fault> {
+        loop {
+            let mut context = self.context.lock().await;
+            if context.handle.as_deref() == Some(handle) && !context.may_drift {
+                return Ok(context);
+            }
+            let drifted = std::mem::replace(&mut context.may_drift, true);
+            context.handle = None;
+            // WebKit waits for the window's page, so the other tabs get their turns meanwhile.
+            if let Ok(switched) =
+                timeout(TIME_TO_DISPATCH, self.client.post("/window", json!({"handle": handle}))).await
+            {
+                context.may_drift = drifted && lock(&self.silent).iter().any(|other| other != handle);
+                switched?;
+                (context.handle, context.path) = (Some(handle.to_owned()), Some(Vec::new()));
+                return Ok(context);
+            }
+        }
+    }
+
+    async fn enter(&self, handle: &str, path: &[Ref]) -> std::result::Result<MutexGuard<'_, Context>, Fault> {
+        let mut context = self.switch_to(handle).await?;
+        if context.path.as_deref() != Some(path) {
+            context.path = None;
+            self.client.post("/frame", json!({"id": null})).await?;
+            for element in path {
+                let id =
+                    self.client.post("/execute/sync", json!({"script": FRAME_ELEMENT, "args": [element.0]})).await?;
+                self.client.post("/frame", json!({"id": id})).await?;
+            }
+            context.path = Some(path.to_vec());
+        }
+        Ok(context)
+    }
+
+    /// Sends a command to a frame of a window.
+    pub async fn at(&self, handle: &str, path: &[Ref], command: impl Future<Output = Answer>) -> Answer {
+        lock(&self.silent).insert(handle.to_owned());
+        let answered = async {
+            let mut context = self.enter(handle, path).await?;
+            let mut command = pin!(command);
+            let Ok(answer) = timeout(TIME_TO_DISPATCH, &mut command).await else {
+                drop(context);
+                return command.await;
+            };
+            context.path.take_if(|_| answer.is_err());
+            answer
+        };
+        let answer = answered.await;
+        lock(&self.silent).remove(handle);
+        answer
+    }
+
+    /// Sends a command that the driver may carry out in steps, during which the window must stay current.
+    pub async fn alone_at(&self, handle: &str, command: impl Future<Output = Answer>) -> Answer {
+        let _context = self.enter(handle, &[]).await?;
+        command.await
+    }
+
+    pub async fn in_any_frame(&self, handle: &str, command: impl Future<Output = Answer>) -> Answer {
+        let _context = self.switch_to(handle).await?;
+        command.await
+    }
+
+    pub async fn handles(&self) -> Result<Vec<String>> {
+        let handles = self.client.get("/window/handles").await.map_err(|fault| self.error(&fault))?;
+        let handles: Vec<String> = serde_json::from_value(handles).unwrap_or_default();
+        lock(&self.silent).retain(|handle| handles.contains(handle));
+        Ok(handles)
+    }
+
+    /// Returns the handle of a blank window. A tab would be hidden, and its timers slowed.
+    pub async fn new_window(&self) -> Result<String> {
+        let spare = lock(&self.spare).take();
+        let handle = match spare {
+            Some(handle) => handle,
+            None => self.open_from_any().await?,
+        };
+        let size = self.client.post("/window/rect", json!({"width": WINDOW.0, "height": WINDOW.1}));
+        self.alone_at(&handle, size).await.ok();
+        Ok(handle)
+    }
+
+    /// The command needs a current window that is open and shows no dialog.
+    pub async fn open_from_any(&self) -> Result<String> {
+        let mut handles = self.handles().await?;
+        let current = self.context.lock().await.handle.clone();
+        handles.sort_by_key(|handle| Some(handle) != current.as_ref());
+        let mut outcome = Err(disconnected());
+        for handle in handles {
+            let opened = self.in_any_frame(&handle, self.client.post("/window/new", json!({"type": "window"}))).await;
+            outcome =
+                opened.map(|new| new["handle"].as_str().unwrap_or_default().to_owned()).map_err(|it| self.error(&it));
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        outcome
+    }
+
+    pub async fn close_window(&self, handle: &str) -> Result<()> {
+        // A dialog would keep it open.
+        self.in_any_frame(handle, self.client.post("/alert/dismiss", json!({}))).await.ok();
+        if self.handles().await?.len() == 1 {
+            let spare = self.open_from_any().await?;
+            *lock(&self.spare) = Some(spare);
+        }
+        let closed = self.in_any_frame(handle, self.client.delete("/window")).await;
+        self.context.lock().await.handle = None;
+        closed.map(drop).or_else(|fault| if fault.code == "no such window" { Ok(()) } else { Err(self.error(&fault)) })
+    }
+}
+
+pub fn text(value: Value) -> Option<String> {
+    serde_json::from_value(value).ok()
+}

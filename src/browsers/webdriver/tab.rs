@@ -1,0 +1,164 @@
+//! One window of a WebDriver session.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::actions::actions;
+use super::client::Answer;
+use super::session::{Session, text};
+use crate::browsers::polled::{Bearings, PolledPage, Ran, Remote};
+use crate::browsers::{Input, Manner, Picture, TabKey, Touch};
+use crate::error::{Code, Error, Result, fail};
+use crate::outline::Ref;
+use crate::util::{lock, shorten};
+
+const DIALOG_IS_OPEN: &str = "unexpected alert open";
+const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
+
+pub struct DriverTab {
+    pub session: Arc<Session>,
+    pub key: TabKey,
+}
+
+impl DriverTab {
+    async fn attempt(&self, path: &[Ref], command: impl Future<Output = Answer>) -> Result<Answer> {
+        Ok(self.session.at(&self.session.handle_of(&self.key)?, path, command).await)
+    }
+
+    async fn send(&self, command: impl Future<Output = Answer>) -> Result<Value> {
+        self.attempt(&[], command).await?.map_err(|fault| self.session.error(&fault))
+    }
+
+    /// Changing frames is refused while a dialog is open, so its commands go to whichever is current.
+    async fn at_dialog(&self, command: impl Future<Output = Answer>) -> Result<Answer> {
+        Ok(self.session.in_any_frame(&self.session.handle_of(&self.key)?, command).await)
+    }
+
+    async fn dialog(&self) -> Result<Option<String>> {
+        let told = self.at_dialog(self.session.client.get("/alert/text")).await?;
+        Ok(told.ok().map(|told| text(told).unwrap_or_default()))
+    }
+}
+
+#[async_trait]
+impl Remote for DriverTab {
+    fn manner(&self) -> Manner {
+        Manner { is_polled: true, ..Manner::default() }
+    }
+
+    fn enters_frames(&self) -> bool {
+        true
+    }
+
+    async fn run(&self, path: &[Ref], source: &str) -> Result<Ran> {
+        let execute = self.session.client.post("/execute/sync", json!({"script": source, "args": []}));
+        let has_begun = match self.attempt(path, execute).await? {
+            Ok(Value::String(said)) => return Ok(Ran::Said(said)),
+            // A dialog that opens ends the command with null.
+            Ok(_) => true,
+            Err(fault) if fault.code == DIALOG_IS_OPEN => false,
+            Err(fault)
+                if fault.code == "javascript error"
+                    && ["Unexpected ", "SyntaxError", "nvalid"].iter().any(|it| fault.message.contains(it)) =>
+            {
+                return Ok(Ran::Invalid(shorten(fault.message.lines().next().unwrap_or_default(), 300)));
+            }
+            Err(fault) => match self.session.error(&fault) {
+                error if error.code == Code::BrowserGone => return Err(error),
+                // A frame that has gone is a window that has, to the protocol.
+                _ if !self.session.handles().await?.contains(&self.session.handle_of(&self.key)?) => {
+                    return Err(Error::new(Code::TabClosed, ""));
+                }
+                _ => return Ok(Ran::Mute),
+            },
+        };
+        Ok(self.dialog().await?.map_or(Ran::Mute, |text| Ran::Dialog { text, has_begun }))
+    }
+
+    async fn address(&self) -> Result<String> {
+        match self.attempt(&[], self.session.client.get("/url")).await? {
+            // The next pulse meets it.
+            Err(fault) if fault.code == DIALOG_IS_OPEN => Ok(String::new()),
+            answer => Ok(text(answer.map_err(|fault| self.session.error(&fault))?).unwrap_or_default()),
+        }
+    }
+
+    async fn go(&self, url: &str) -> Result<()> {
+        self.send(self.session.client.post("/url", json!({"url": url}))).await.map(drop)
+    }
+
+    async fn replace(&self) -> Result<()> {
+        let (session, stuck) = (&self.session, self.session.handle_of(&self.key)?);
+        if self.dialog().await?.is_some() {
+            self.answer_dialog(false, None).await?;
+            if self.run(&[], r#"return "";"#).await.is_ok_and(|ran| matches!(ran, Ran::Said(_))) {
+                return self.go("about:blank").await;
+            }
+        }
+        // The stuck window has to be closed while it is still the current one.
+        let spare = session.open_from_any().await?;
+        let earlier = lock(&session.spare).replace(spare);
+        timeout(TIME_TO_CLOSE, session.close_window(&stuck)).await.ok();
+        let fresh = session.new_window().await?;
+        *lock(&session.spare) = earlier;
+        session.put_in_place(&self.key, fresh);
+        Ok(())
+    }
+
+    async fn take_opened(&self) -> Result<Vec<TabKey>> {
+        let orphans: Vec<_> =
+            self.session.census().await?.into_iter().filter(|it| it.is_orphan).map(|it| it.key).collect();
+        for key in &orphans {
+            self.session.change(key, |window| (window.opener, window.is_orphan) = (Some(self.key.clone()), false));
+        }
+        Ok(orphans)
+    }
+
+    async fn touch(&self, _: bool) -> Result<Touch> {
+        Ok(Touch::Driver)
+    }
+
+    async fn input(&self, _: &PolledPage, inputs: &[Input]) -> Result<Option<String>> {
+        let Some(actions) = actions(inputs) else {
+            fail!(Unsupported, "WebDriver has no such key. Nothing was pressed.")
+        };
+        let (session, handle) = (&self.session, self.session.handle_of(&self.key)?);
+        match session.alone_at(&handle, session.client.post("/actions", actions)).await {
+            Err(fault) if fault.code == DIALOG_IS_OPEN => self.dialog().await,
+            sent => sent.map(|_| None).map_err(|fault| session.error(&fault)),
+        }
+    }
+
+    async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<()> {
+        let client = &self.session.client;
+        let answer = async {
+            if let Some(text) = text.filter(|_| accept) {
+                client.post("/alert/text", json!({"text": text})).await?;
+            }
+            client.post(if accept { "/alert/accept" } else { "/alert/dismiss" }, json!({})).await
+        };
+        self.at_dialog(answer).await?.map(drop).map_err(|fault| self.session.error(&fault))
+    }
+
+    async fn picture(&self, _: &PolledPage) -> Result<Picture> {
+        let base64 = text(self.send(self.session.client.get("/screenshot")).await?).unwrap_or_default();
+        match STANDARD.decode(base64).ok().and_then(|png| image::load_from_memory(&png).ok()) {
+            Some(pixels) => Ok(Picture::Viewport { pixels, took_focus: false }),
+            None => fail!(BrowserError, "The driver's picture cannot be read. Use browser_snapshot."),
+        }
+    }
+
+    async fn grow(&self, _: Bearings, width: f64, height: f64) -> Result<()> {
+        let client = &self.session.client;
+        let now = self.send(client.get("/window/rect")).await?;
+        let grown = |side: &str, by: f64| (now[side].as_f64().unwrap_or_default() + by).round() as u32;
+        let size = json!({"width": grown("width", width), "height": grown("height", height)});
+        self.send(client.post("/window/rect", size)).await.map(drop)
+    }
+}
