@@ -17,7 +17,7 @@ const open = new Map();
  */
 export function ask(prompt) {
   return new Promise((answer, fail) => {
-    const url = `ui/approval.html#${prompt.id}`;
+    const url = `${chrome.runtime.getURL("ui/approval.html")}#${prompt.id}`;
     const window = chrome.windows.create({ url, type: "popup", focused: true, ...SIZE }).then((made) => made?.id);
     window.catch(fail);
     open.set(prompt.id, { prompt, answer, window });

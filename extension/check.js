@@ -1,6 +1,8 @@
 // The policy, checked a second time, by the address that the browser reports. This is a simpler
 // reading than the server's: it refuses only what no approval could allow.
 
+import { demandConsent } from "./consent.js";
+
 /**
  * @typedef {"deny" | "read" | "ask" | "full"} Level
  * @typedef {{urls: string, level: Level, rank: number, locked: boolean, decides: boolean, builtIn: boolean}} Rule
@@ -125,14 +127,18 @@ export async function checked(command, tabId, carryOut) {
     await lookups.get(tabId);
     least = neededOfTab(command);
   }
-  if (!isAllowed()) throw new Refused("denied");
-  return carryOut();
+  if (isAllowed()) return carryOut();
+  demandConsent({ id: tabId, url: addresses.get(tabId) });
+  throw new Refused("denied");
 }
 
 for (const event of [chrome.webNavigation.onCommitted, chrome.webNavigation.onHistoryStateUpdated]) {
-  event.addListener(({ tabId, frameId, url }) => {
+  event?.addListener(({ tabId, frameId, url }) => {
     if (frameId === 0 && addresses.has(tabId)) addresses.set(tabId, url);
   });
 }
+
+// Safari tells only this way of a move within a document, or to a site that the extension is kept out of.
+if (!chrome.webNavigation.onHistoryStateUpdated) chrome.tabs.onUpdated.addListener((tabId) => addresses.delete(tabId));
 
 chrome.tabs.onRemoved.addListener((tabId) => addresses.delete(tabId));

@@ -2,8 +2,10 @@
 
 if (!Object.hasOwn(globalThis, "__valetkeyGreet") && globalThis.__valetkey) {
   const runtime = globalThis.__valetkey;
-  runtime.powers.closedRootOf = (host) =>
-    host instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(host) : null;
+  // Safari has this from version 26.
+  if (chrome.dom)
+    runtime.powers.closedRootOf = (host) =>
+      host instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(host) : null;
 
   const GREETING = "valetkey-frame:";
   /** @type {(event: MessageEvent) => void} */

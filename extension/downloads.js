@@ -1,7 +1,8 @@
 // Starting downloads, and telling the server of those that belong to its tabs.
 
 import { send } from "./link.js";
-import { openers, report, watched } from "./tabs.js";
+import { openers } from "./ownership.js";
+import { report, watched } from "./tabs.js";
 
 const MOST_AWAITED = 20;
 
@@ -24,7 +25,7 @@ function expect({ tabId, url }) {
   if (awaited.size > MOST_AWAITED) awaited.delete([...awaited.keys()][0]);
 }
 
-chrome.webNavigation.onCreatedNavigationTarget.addListener((details) => {
+chrome.webNavigation.onCreatedNavigationTarget?.addListener((details) => {
   if (openers.has(details.tabId)) emptyPopups.add(details.tabId);
   expect(details);
 });
@@ -39,12 +40,12 @@ chrome.webNavigation.onCommitted.addListener(({ tabId, url }) => {
 chrome.tabs.onRemoved.addListener((tabId) => emptyPopups.delete(tabId));
 
 // A tab that was opened for a file closes at once, so the download is its opener's.
-chrome.downloads.onCreated.addListener(({ url }) => {
+chrome.downloads?.onCreated.addListener(({ url }) => {
   const opener = awaited.get(url)?.opener;
   if (awaited.delete(url) && opener !== undefined) report("Tabs.downloading", opener, { url });
 });
 
-chrome.downloads.onChanged.addListener(async ({ id, state }) => {
+chrome.downloads?.onChanged.addListener(async ({ id, state }) => {
   if (!watched.size || !state || state.current === "in_progress") return;
   const [{ url, finalUrl, filename }] = await chrome.downloads.search({ id });
   send({

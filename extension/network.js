@@ -2,7 +2,7 @@
 
 /** @typedef {{blocks: boolean, urls: string, site: string}} WriteRule the least specific first */
 
-const EVERY_TYPE = Object.values(chrome.declarativeNetRequest.ResourceType);
+const EVERY_TYPE = Object.values(chrome.declarativeNetRequest?.ResourceType ?? {});
 // A popup would share the page's script, and a service worker that nothing bypasses yet.
 const WITHOUT_POPUPS = "sandbox allow-scripts allow-same-origin allow-forms allow-modals allow-downloads";
 
@@ -58,6 +58,7 @@ function rulesFor({ writes, hosts }) {
 function replace(isReplaced, rules = [], tabs = {}) {
   const added = rules.map((rule) => ({ ...rule, condition: { ...rule.condition, ...tabs } }));
   const change = async () => {
+    if (!chrome.declarativeNetRequest) throw new Error("this browser has no network rules for a tab");
     const present = await chrome.declarativeNetRequest.getSessionRules();
     const first = Math.max(0, ...present.map(({ id }) => id)) + 1;
     await chrome.declarativeNetRequest.updateSessionRules({
@@ -104,7 +105,7 @@ export function release(tabId) {
   replace(({ tabIds }) => tabId === undefined || tabIds?.includes(tabId)).catch(() => {});
 }
 
-chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) => {
+chrome.webNavigation.onCreatedNavigationTarget?.addListener(({ sourceTabId, tabId }) => {
   const inherited = confinements.get(sourceTabId);
   if (inherited?.writes) confine({ ...inherited, tabId }).catch(() => {});
 });

@@ -2,6 +2,7 @@
 
 import { isConnected, send } from "./link.js";
 import * as network from "./network.js";
+import { own } from "./ownership.js";
 import * as relay from "./relay.js";
 import * as tabs from "./tabs.js";
 
@@ -32,7 +33,8 @@ export const restored = Promise.all([chrome.storage.local.get("paused"), chrome.
 
 export function showBadge() {
   chrome.action.setBadgeText({ text: state.paused ? "II" : isConnected() ? "on" : "" });
-  chrome.action.setBadgeBackgroundColor({ color: state.paused ? "#5f6368" : "#b4500e" });
+  // Safari takes no colour as a string.
+  chrome.action.setBadgeBackgroundColor({ color: state.paused ? [95, 99, 104, 255] : [180, 80, 14, 255] });
 }
 
 function save() {
@@ -70,7 +72,7 @@ function descriptionOf(url) {
 export async function overview({ windowId }) {
   const all = await chrome.tabs.query({});
   /** @type {(tab: chrome.tabs.Tab) => {id: number, title: string, url: string, lent: boolean}} */
-  const summary = ({ id = -1, title = "", url = "" }) => ({ id, title, url, lent: tabs.own.has(id) });
+  const summary = ({ id = -1, title = "", url = "" }) => ({ id, title, url, lent: own.has(id) });
   const current = all.filter((tab) => tab.active && tab.windowId === windowId).map(summary)[0];
   const description = await descriptionOf(current?.url ?? "");
   return { paused: state.paused, current, description, tabs: all.map(summary).filter(({ lent }) => lent) };

@@ -26,6 +26,7 @@ const lostAt = new Map();
 /** @param {number} tabId */
 function ensureAttached(tabId) {
   const begin = async () => {
+    if (!chrome.debugger) throw new Error("this browser has no debugger");
     if (Date.now() - (lostAt.get(tabId) ?? 0) < TIME_FOR_A_FRAME_MS) throw new Error("the debugger was just withdrawn");
     // An earlier worker may have left its attachment behind.
     await chrome.debugger.attach({ tabId }, "1.3").catch(async () => {
@@ -89,7 +90,7 @@ function noteDetached(tabId) {
   if (attached.delete(tabId)) send({ method: "Relay.detached", params: { tabId } });
 }
 
-chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, /** @type {any} */ params) => {
+chrome.debugger?.onEvent.addListener(({ tabId = -1, sessionId }, method, /** @type {any} */ params) => {
   if (UNWANTED.test(method)) return;
   if (method === "Page.javascriptDialogOpening") dialogs.set(tabId, params);
   if (method === "Page.javascriptDialogClosed") dialogs.delete(tabId);
@@ -97,7 +98,7 @@ chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, /** @typ
   send({ method, params, sessionId: sessionId ? `${tabId}/${sessionId}` : `${tabId}` });
 });
 
-chrome.debugger.onDetach.addListener(({ tabId = -1 }) => {
+chrome.debugger?.onDetach.addListener(({ tabId = -1 }) => {
   lostAt.set(tabId, Date.now());
   noteDetached(tabId);
 });

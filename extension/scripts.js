@@ -1,11 +1,16 @@
 // The page script as a content script. It goes only into the frames that an agent reads.
 
-import { randomToken } from "./link.js";
+import { demandConsent } from "./consent.js";
+import { randomToken } from "./handshake.js";
 import { install } from "./page.js";
+import { isSafari } from "./platform.js";
 
 const CLAIM_MS = 500;
 
 /** @typedef {{tabId: number, frameId: number}} Frame */
+
+/** @type {Map<number, number>} when each tab was last given input by script */
+export const lastActs = new Map();
 
 /**
  * @param {Frame} frame
@@ -39,14 +44,20 @@ async function run(frame, func, args) {
 export async function call({ message, ...frame }) {
   // Until the script is there, an element with that id answers to its name.
   const func = (/** @type {string} */ text) => Object.hasOwn(globalThis, "__valetkey") && __valetkey?.call(text);
-  return { answer: await run(frame, func, [message]) };
+  if (isSafari && JSON.parse(message).method === "synthesize") lastActs.set(frame.tabId, Date.now());
+  try {
+    return { answer: await run(frame, func, [message]) };
+  } catch (error) {
+    if (isSafari) demandConsent(await chrome.tabs.get(frame.tabId));
+    throw error;
+  }
 }
 
 /** @type {Map<string, (sender: chrome.runtime.MessageSender) => void>} */
 const awaitedClaims = new Map();
 
 /**
- * Chromium does not say which frame an `iframe` element holds, so the element is sent a token,
+ * The browser does not say which frame an `iframe` element holds, so the element is sent a token,
  * and the frame that receives it claims it.
  * @param {Frame & {permit: unknown, ref: number}} params
  */

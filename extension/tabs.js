@@ -1,17 +1,18 @@
-// The agent's tabs stay in the background, in a group of their own.
+// The agent's tabs stay in the background, in a group of their own where the browser has groups.
 
+import { demandConsent, isWithheld } from "./consent.js";
 import { send } from "./link.js";
+import { disownAll, forget, openers, own, save, unused } from "./ownership.js";
+import { isSafari } from "./platform.js";
 import { attachEarly } from "./relay.js";
-import { inject } from "./scripts.js";
+import { lastActs } from "./scripts.js";
 
 const GROUP_TITLE = "valetkey";
+const TIME_TO_LOAD_BLANK_MS = 1000;
+const OPENS_AFTER_AN_ACT_MS = 2000;
 
 /** @type {Set<number>} the tabs that the server wants to hear about */
 export const watched = new Set();
-/** @type {Set<number>} those of them that the agent opened or was handed */
-export const own = new Set();
-/** @type {Map<number, number>} */
-export const openers = new Map();
 /** @type {Map<number, number[]>} for each window, the tabs that were last in front, newest first */
 const recentlyInFront = new Map();
 
@@ -31,7 +32,8 @@ export async function list(hidden) {
       .filter(({ id = -1 }) => !hidden.has(id))
       .map(({ id = -1, url, pendingUrl, title }) => ({
         id,
-        url: url || pendingUrl || "about:blank",
+        // The server hides a tab without an address. The front one is kept, so that reading it names the fix.
+        url: isWithheld({ id, url }) && id !== front?.id ? "" : url || pendingUrl || "about:blank",
         title: title ?? "",
         empty: !url,
         front: id === front?.id,
@@ -45,6 +47,7 @@ let grouping = Promise.resolve();
 
 /** @param {number} tabId */
 function group(tabId) {
+  if (!chrome.tabGroups) return;
   const join = async () => {
     const { windowId } = await chrome.tabs.get(tabId);
     const [existing] = await chrome.tabGroups.query({ windowId, title: GROUP_TITLE });
@@ -58,33 +61,43 @@ function group(tabId) {
   return (grouping = grouping.then(join).catch(() => {}));
 }
 
+/**
+ * News of the blank page's load must not be taken for that of the page that follows it.
+ * @param {number} tabId
+ */
+async function untilLoaded(tabId) {
+  const deadline = Date.now() + TIME_TO_LOAD_BLANK_MS;
+  while ((await chrome.tabs.get(tabId)).status === "loading" && Date.now() < deadline) {
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+}
+
 export async function open() {
   const [window] = await chrome.windows.getAll({ windowTypes: ["normal"] });
   const tab = window
     ? await chrome.tabs.create({ url: "about:blank", active: false })
     : (await chrome.windows.create({ url: "about:blank", focused: false }))?.tabs?.[0];
   if (tab?.id === undefined) throw new Error("the browser opened no tab");
-  await Promise.all([group(tab.id), chrome.tabs.update(tab.id, { autoDiscardable: false })]);
+  if (isSafari) {
+    await untilLoaded(tab.id);
+    unused.add(tab.id);
+    await save();
+  } else {
+    await Promise.all([group(tab.id), chrome.tabs.update(tab.id, { autoDiscardable: false })]);
+  }
   return { id: tab.id };
 }
 
 /** @param {{tabId: number, isOwn: boolean}} params */
 export async function watch({ tabId, isOwn }) {
-  const { url } = await chrome.tabs.get(tabId);
+  const tab = await chrome.tabs.get(tabId);
+  // The agent's own can still be sent elsewhere or closed.
+  if (!isOwn) demandConsent(tab);
   watched.add(tabId);
   if (isOwn) own.add(tabId);
-  await noteTabsInFront();
-  return { url: url || "about:blank" };
-}
-
-/** @param {{tabId: number, url: string}} params */
-export async function navigate({ tabId, url }) {
-  await chrome.tabs.update(tabId, { url });
-}
-
-/** @param {{tabId: number}} params */
-export function back({ tabId }) {
-  return chrome.tabs.goBack(tabId);
+  else own.delete(tabId);
+  await Promise.all([save(), noteTabsInFront()]);
+  return { url: isWithheld(tab) ? "" : tab.url || "about:blank" };
 }
 
 /** @param {{tabId: number}} params */
@@ -96,18 +109,20 @@ export function close({ tabId }) {
 export function adopt(tabId) {
   watched.add(tabId);
   own.add(tabId);
+  save();
   group(tabId);
 }
 
 /** @param {number} tabId */
 export function disown(tabId) {
-  for (const known of [watched, own, openers]) known.delete(tabId);
-  grouping = grouping.then(() => chrome.tabs.ungroup(tabId)).catch(() => {});
+  watched.delete(tabId);
+  forget(tabId);
+  if (chrome.tabGroups) grouping = grouping.then(() => chrome.tabs.ungroup(tabId)).catch(() => {});
 }
 
 export function forgetAll() {
   watched.clear();
-  own.clear();
+  disownAll();
 }
 
 async function noteTabsInFront() {
@@ -127,6 +142,7 @@ async function giveFocusBack(popupId, openerId) {
   if (before === undefined || before === openerId) return;
   // A window of its own would take the focus again with every click, so the popup becomes a tab.
   if (popup.windowId !== opener.windowId) {
+    if (!chrome.tabs.move) return;
     await chrome.tabs.move(popupId, { windowId: opener.windowId, index: -1 });
     // A tab that has changed windows draws nothing, and takes no clicks, until it has been shown there.
     await chrome.tabs.update(popupId, { active: true });
@@ -138,32 +154,36 @@ chrome.tabs.onActivated.addListener(({ tabId, windowId }) => {
   recentlyInFront.set(windowId, [tabId, ...(recentlyInFront.get(windowId) ?? [])].slice(0, 2));
 });
 
-chrome.tabs.onRemoved.addListener((tabId) => {
+/** @param {number} tabId */
+function noteClosed(tabId) {
   report("Tabs.closed", tabId);
-  for (const known of [watched, own, openers]) known.delete(tabId);
-});
+  for (const known of [watched, lastActs]) known.delete(tabId);
+  forget(tabId);
+}
 
-chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) => {
+chrome.tabs.onRemoved.addListener(noteClosed);
+// Safari can give a tab a new id, after which the old one names nothing.
+if (isSafari) chrome.tabs.onReplaced.addListener((_, replacedId) => noteClosed(replacedId));
+
+/** @param {{sourceTabId: number, tabId: number}} details */
+function noteOpened({ sourceTabId, tabId }) {
   if (!watched.has(sourceTabId)) return;
   if (own.has(sourceTabId)) attachEarly(tabId);
   openers.set(tabId, sourceTabId);
+  save();
   report("Tabs.opened", sourceTabId, { opened: tabId });
   if (own.has(sourceTabId))
     giveFocusBack(tabId, sourceTabId)
       .catch(() => {})
       .then(() => group(tabId));
-});
+}
 
-chrome.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId }) => {
-  if (frameId === 0) report("Tabs.leaving", tabId);
-});
-
-chrome.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) => {
-  if (frameId === 0) report("Tabs.arrived", tabId, { url });
-  // The earlier the script is there, the fewer of the page's listeners come before its own.
-  if (own.has(tabId)) inject({ tabId, frameId }).catch(() => {});
-});
-
-chrome.webNavigation.onErrorOccurred.addListener(({ tabId, frameId, error }) => {
-  if (frameId === 0) report("Tabs.failed", tabId, { error });
-});
+if (chrome.webNavigation.onCreatedNavigationTarget) {
+  chrome.webNavigation.onCreatedNavigationTarget.addListener(noteOpened);
+} else {
+  // A tab that the user opens can name an opener too, and must not become the agent's.
+  chrome.tabs.onCreated.addListener(({ id = -1, openerTabId = -1 }) => {
+    const followsAct = Date.now() - (lastActs.get(openerTabId) ?? 0) < OPENS_AFTER_AN_ACT_MS;
+    if (followsAct) noteOpened({ sourceTabId: openerTabId, tabId: id });
+  });
+}

@@ -4,13 +4,19 @@ import * as approvals from "./approvals.js";
 import { Refused, checked, setPolicy } from "./check.js";
 import * as downloads from "./downloads.js";
 import { keepConnected } from "./link.js";
+import * as navigation from "./navigation.js";
 import * as network from "./network.js";
 import * as oversight from "./oversight.js";
+import * as ownership from "./ownership.js";
 import * as relay from "./relay.js";
 import * as scripts from "./scripts.js";
 import * as tabs from "./tabs.js";
 
 /** @typedef {Map<string, (params: any) => Promise<unknown>>} Handlers */
+
+const restored = Promise.all([oversight.restored, ownership.restored]);
+// Safari spells its extensions' hosts in either case.
+const OUR_ORIGIN = `${location.protocol}//${location.host}`.toLowerCase();
 
 const listTabs = () => tabs.list(oversight.state.withdrawn);
 
@@ -20,8 +26,8 @@ const ON_THE_BROWSER = new Map(
     "Tabs.list": listTabs,
     "Tabs.open": tabs.open,
     "Tabs.watch": tabs.watch,
-    "Tabs.navigate": tabs.navigate,
-    "Tabs.back": tabs.back,
+    "Tabs.navigate": navigation.navigate,
+    "Tabs.back": navigation.back,
     "Tabs.close": tabs.close,
     "Downloads.begin": downloads.begin,
     "Network.confine": network.confine,
@@ -59,7 +65,7 @@ const FROM_OUR_PAGES = new Map(
 keepConnected({
   async obey(command) {
     const { method, params, sessionId } = command;
-    await oversight.restored;
+    await restored;
     const own = sessionId ? undefined : ON_THE_EXTENSION.get(method);
     if (own) return own(params);
     const tabId = sessionId ? Number.parseInt(sessionId) : params.tabId;
@@ -70,6 +76,7 @@ keepConnected({
     return checked(command, tabId, () => carryOut(params));
   },
   met: oversight.showBadge,
+  missed: ownership.disownAll,
   parted() {
     setPolicy(null);
     relay.detach();
@@ -82,7 +89,7 @@ keepConnected({
 
 chrome.runtime.onMessage.addListener((message, sender, respond) => {
   // A content script lives in a page's process, and could be made to say anything.
-  const handle = sender.origin === location.origin ? FROM_OUR_PAGES.get(message?.method) : undefined;
-  if (handle) oversight.restored.then(() => handle(message)).then(respond);
+  const handle = sender.origin?.toLowerCase() === OUR_ORIGIN ? FROM_OUR_PAGES.get(message?.method) : undefined;
+  if (handle) restored.then(() => handle(message)).then(respond);
   return handle !== undefined;
 });

@@ -1,7 +1,12 @@
-//! The loopback socket on which the extension finds the server.
+//! The loopback port on which the extension finds the server.
 
+mod door;
+mod folder;
 mod handshake;
 mod pairing;
+mod polling;
+mod session;
+mod socket;
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -11,15 +16,18 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
-pub use pairing::{EXTENSION_ORIGIN, Pairing, write_extension};
+pub use door::EXTENSION_ORIGIN;
+pub use folder::{Edition, write_extension};
+pub use pairing::Pairing;
 
 use crate::error::{Result, fail};
 use crate::home::Home;
 use crate::util::shorten;
 use crate::wire::Connection;
+use handshake::{Introduction, Signer, TIME_TO_SHAKE_HANDS};
+use polling::Polling;
 
 const PROTOCOL: u32 = 1;
-const HANDSHAKE: Duration = Duration::from_secs(5);
 const BIND_AGAIN_AFTER: Duration = Duration::from_millis(250);
 const LAST_BROWSER_FILE: &str = "last-browser";
 
@@ -29,6 +37,14 @@ pub struct Link {
     pub connection: Arc<Connection>,
     pub browser: String,
     pub run: String,
+    lacks: Vec<String>,
+}
+
+impl Link {
+    /// Whether the browser has this extension API at all.
+    pub fn has(&self, api: &str) -> bool {
+        !self.lacks.iter().any(|lacked| lacked == api)
+    }
 }
 
 #[derive(Default)]
@@ -49,13 +65,14 @@ pub struct Bridge {
     port: u16,
     status: watch::Sender<Status>,
     linked: Notify,
+    polling: Polling,
 }
 
 impl Bridge {
     /// Starts listening, and keeps trying while another program has the port.
     pub fn open(home: &Home, port: u16) -> Arc<Self> {
-        let bridge =
-            Arc::new(Self { home: home.clone(), port, status: watch::Sender::default(), linked: Notify::new() });
+        let (status, linked, polling) = Default::default();
+        let bridge = Arc::new(Self { home: home.clone(), port, status, linked, polling });
         tokio::spawn(bridge.clone().listen());
         bridge
     }
@@ -69,7 +86,7 @@ impl Bridge {
         if Pairing::load(&self.home)?.is_none() {
             fail!(
                 ExtensionNotConnected,
-                "The extension is not set up. The user can run `valetkey extension` and load that folder at chrome://extensions."
+                "The extension is not set up. The user can run `valetkey extension` and load that folder at chrome://extensions; for Safari, `valetkey extension --browser safari`."
             );
         }
         timeout(patience, self.status.subscribe().wait_for(|status| status.live_link().is_some())).await.ok();
@@ -83,16 +100,24 @@ impl Bridge {
                 "Port {port} is not free ({cause}); another valetkey may have it. The user can stop that one, or change [bridge] port and run `valetkey extension`."
             );
         }
+        let browser = self.last_browser().unwrap_or_else(|| "their browser".into());
+        let (command, place, caveat) = match browser.as_str() {
+            "Safari" => (
+                "valetkey extension --browser safari",
+                "in Safari's settings",
+                " Safari drops a temporary extension when it quits, and after 24 hours.",
+            ),
+            _ => ("valetkey extension", "at chrome://extensions", ""),
+        };
         if status.met_other_version {
             fail!(
                 ExtensionNotConnected,
-                "The extension is from another version. The user can run `valetkey extension` and reload it at chrome://extensions."
+                "The extension is from another version. The user can run `{command}` and reload it {place}."
             );
         }
-        let browser = self.last_browser().unwrap_or_else(|| "their browser".into());
         fail!(
             ExtensionNotConnected,
-            "The extension has not connected on port {port}. Ask the user to open {browser}, with the folder from `valetkey extension` loaded, then try again."
+            "The extension has not connected on port {port}. Ask the user to open {browser}, with the folder from `{command}` loaded, then try again.{caveat}"
         )
     }
 
@@ -112,26 +137,47 @@ impl Bridge {
         };
         loop {
             match listener.accept().await {
-                Ok((stream, _)) => drop(tokio::spawn(timeout(HANDSHAKE, self.clone().greet(stream)))),
+                Ok((stream, _)) => drop(tokio::spawn(self.clone().greet(stream))),
                 Err(_) => sleep(BIND_AGAIN_AFTER).await,
             }
         }
     }
 
     async fn greet(self: Arc<Self>, stream: TcpStream) -> Option<()> {
-        let key = Pairing::load(&self.home).ok()??.key();
-        let (socket, introduction) = handshake::admit(stream, self.port, &key, Connection::socket_config()).await?;
-        self.status.send_modify(|status| {
-            status.met_other_version = introduction.protocol != PROTOCOL;
-            // A second browser waits its turn, so that the agent's tabs do not change under it.
-            if !status.met_other_version && status.live_link().is_none() {
-                let browser = shorten(&introduction.browser, 40);
-                std::fs::write(self.home.state.join(LAST_BROWSER_FILE), &browser).ok();
-                status.link =
-                    Some(Link { connection: Connection::over_socket(socket), browser, run: introduction.run });
-                self.linked.notify_one();
-            }
-        });
+        let mut first = [0];
+        timeout(TIME_TO_SHAKE_HANDS, stream.peek(&mut first)).await.ok()?.ok()?;
+        stream.set_nodelay(true).ok()?;
+        // A WebSocket begins with GET, which polling never uses.
+        if &first == b"G" {
+            let admitting = socket::admit(stream, self.port, self.signer()?);
+            let (socket, introduction) = timeout(TIME_TO_SHAKE_HANDS, admitting).await.ok()??;
+            self.welcome(introduction, || Connection::over_socket(socket));
+        } else {
+            polling::serve(&self, stream).await;
+        }
         Some(())
+    }
+
+    /// The key is read anew each time, since the user may pair while the server runs.
+    fn signer(&self) -> Option<Signer> {
+        Some(Signer::new(&Pairing::load(&self.home).ok()??.key()))
+    }
+
+    /// Links to an extension that has proved its pairing. Returns false if it has to try again later.
+    fn welcome(&self, introduction: Introduction, connect: impl FnOnce() -> Arc<Connection>) -> bool {
+        let Introduction { protocol, browser, run, lacks, .. } = introduction;
+        let present = self.status.borrow().live_link().cloned();
+        self.status.send_modify(|status| status.met_other_version = protocol != PROTOCOL);
+        // A second browser waits its turn, so that the agent's tabs do not change under it.
+        if protocol != PROTOCOL || present.as_ref().is_some_and(|present| present.run != run) {
+            return false;
+        }
+        // The same one has come back before its silence was noticed.
+        present.inspect(|present| present.connection.close());
+        let browser = shorten(&browser, 40);
+        std::fs::write(self.home.state.join(LAST_BROWSER_FILE), &browser).ok();
+        self.status.send_modify(|status| status.link = Some(Link { connection: connect(), browser, run, lacks }));
+        self.linked.notify_one();
+        true
     }
 }

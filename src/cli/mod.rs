@@ -31,7 +31,11 @@ enum Command {
     /// Run the MCP server on standard input and output
     Serve(Options),
     /// Write the browser extension, paired with this install, and print its folder
-    Extension,
+    Extension {
+        /// The browser that will load it
+        #[arg(long, value_enum, default_value_t)]
+        browser: bridge::Edition,
+    },
     /// Look at the policy and your approvals, or change them
     #[command(subcommand)]
     Policy(policy::Command),
@@ -47,8 +51,8 @@ pub fn run() -> ExitCode {
     let Cli { command } = Cli::parse();
     let outcome = Home::locate().and_then(|home| match command {
         Command::Serve(options) => serve(&home, options),
-        Command::Extension => {
-            print(bridge::write_extension(&home, Config::load(&home)?.port, page_script())?.display())
+        Command::Extension { browser } => {
+            print(bridge::write_extension(&home, browser, Config::load(&home)?.port, page_script())?.display())
         }
         Command::Policy(command) => policy::run(&home, command),
         Command::Gate(command) => gate::run(&home, command),

@@ -2,6 +2,7 @@
 
 mod page;
 mod panel;
+mod refusal;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -92,10 +93,13 @@ impl Browser for ExtensionBrowser {
         if let Some(page) = lock(&self.pages).get(&id) {
             return Ok(page.clone());
         }
-        let page = Arc::new(ExtensionPage::new(self.panel.clone(), id, owner));
+        let page = Arc::new(ExtensionPage::new(self.link.clone(), self.panel.clone(), id, owner));
         lock(&self.pages).insert(id, page.clone());
         if let Err(error) = page.watch().await {
             lock(&self.pages).remove(&id);
+            if refusal::lacks_consent(&error) {
+                return Err(refusal::without_consent());
+            }
             let words = if error.message.contains("taken back") { TAKEN_BACK } else { "" };
             return Err(if error.code == Code::BrowserError { Error::new(Code::TabClosed, words) } else { error });
         }

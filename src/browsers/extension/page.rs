@@ -1,5 +1,5 @@
 //! A tab through the extension. The content script is the base; the debugger is an add-on that
-//! can vanish, as it does while another extension has a frame in the page.
+//! can vanish, as it does while another extension has a frame in the page. Safari has none.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -11,6 +11,8 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::panel::Panel;
+use super::refusal::{impossible, is_kept_out, lacks_consent, without_consent};
+use crate::bridge::Link;
 use crate::browsers::cdp::{ScriptHost, Target, take_string, text_of};
 use crate::browsers::script::{permitted_message, pulse_message};
 use crate::browsers::{Activity, Evaluation, FrameKey, Input, Page, Region};
@@ -19,7 +21,7 @@ use crate::guard::{Access, Owner, Passage, Permit};
 use crate::outline::Ref;
 use crate::policy::Address;
 use crate::util::lock;
-use crate::wire::{Connection, ROOT};
+use crate::wire::ROOT;
 
 const TIME_TO_SWITCH: Duration = Duration::from_secs(2);
 
@@ -35,7 +37,7 @@ struct Confinement {
 }
 
 pub struct ExtensionPage {
-    connection: Arc<Connection>,
+    link: Link,
     panel: Arc<Panel>,
     id: i64,
     owner: Owner,
@@ -47,9 +49,9 @@ pub struct ExtensionPage {
 }
 
 impl ExtensionPage {
-    pub fn new(panel: Arc<Panel>, id: i64, owner: Owner) -> Self {
+    pub fn new(link: Link, panel: Arc<Panel>, id: i64, owner: Owner) -> Self {
         Self {
-            connection: panel.connection.clone(),
+            link,
             panel,
             confinement: Mutex::default(),
             id,
@@ -73,14 +75,19 @@ impl ExtensionPage {
     async fn send(&self, method: &str, mut params: Value) -> Result<Value> {
         self.panel.share_policy();
         params["tabId"] = self.id.into();
-        self.connection.send(ROOT, method, params).await
+        self.link.connection.send(ROOT, method, params).await
     }
 
     fn attached(&self) -> Option<Arc<Target>> {
         lock(&self.debugger).clone()
     }
 
+    fn demand(&self, api: &str, deed: &str, instead: &str) -> Result<()> {
+        if self.link.has(api) { Ok(()) } else { Err(impossible(&self.link, deed, instead)) }
+    }
+
     async fn debugger(&self) -> Result<Arc<Target>> {
+        self.demand("debugger", "do this", "Ask the user to do it.")?;
         if let Some(target) = self.attached() {
             return Ok(target);
         }
@@ -94,7 +101,7 @@ impl ExtensionPage {
         };
         let ids = (self.id.to_string(), main_frame);
         let starting = Target::start(
-            self.connection.clone(),
+            self.link.connection.clone(),
             ids,
             self.owner,
             ScriptHost::Extension,
@@ -110,7 +117,7 @@ impl ExtensionPage {
 
     pub fn lose_debugger(&self) {
         *lock(&self.debugger) = None;
-        self.connection.end_session(&self.id.to_string());
+        self.link.connection.end_session(&self.id.to_string());
         self.activity.send_modify(|activity| {
             activity.requests.clear();
             activity.dialog = None;
@@ -121,8 +128,8 @@ impl ExtensionPage {
     pub fn close_without_asking(&self) {
         if self.attached().is_some() {
             let session = self.id.to_string();
-            self.connection.post(&session, "Emulation.setScriptExecutionDisabled", json!({"value": true}));
-            self.connection.post(&session, "Page.handleJavaScriptDialog", json!({"accept": false}));
+            self.link.connection.post(&session, "Emulation.setScriptExecutionDisabled", json!({"value": true}));
+            self.link.connection.post(&session, "Page.handleJavaScriptDialog", json!({"accept": false}));
         }
     }
 
@@ -137,8 +144,10 @@ impl ExtensionPage {
             "Tabs.arrived" => activity.arrive(text_of(&params["url"]), false),
             "Tabs.failed" => {
                 activity.navigation = None;
-                activity.shows_error_page = params["error"] != "net::ERR_ABORTED";
-                activity.failure = Some(text_of(&params["error"]).to_owned());
+                // Safari does not say whether the page has stayed; `call_script` finds out.
+                let cause = params["error"].as_str().unwrap_or("the browser gave no reason");
+                activity.shows_error_page = cause.starts_with("net::") && cause != "net::ERR_ABORTED";
+                activity.failure = Some(cause.to_owned());
             }
             _ => {}
         });
@@ -147,7 +156,10 @@ impl ExtensionPage {
     /// Brings the network rules up to date, before anything is done at `address`.
     async fn confine(&self, address: &Address, get_only: bool, is_top: bool) -> Result<()> {
         let (writes, before) = (self.panel.write_rules(), lock(&self.confinement).clone());
-        if self.owner == Owner::User || (writes.is_null() && before.writes.is_null()) {
+        if self.owner == Owner::User
+            || !self.link.has("declarativeNetRequest")
+            || (writes.is_null() && before.writes.is_null())
+        {
             return Ok(());
         }
         let mut hosts = before.hosts.clone();
@@ -189,11 +201,13 @@ impl ExtensionPage {
         match self.send("Scripts.call", json!({"frameId": frame_id(frame), "message": message})).await {
             Ok(mut answer) if answer["answer"].is_string() => Ok(take_string(&mut answer["answer"])),
             Err(error) if error.code != Code::BrowserError => Err(error),
-            Err(error)
-                if ["Cannot access", "cannot be scripted", "error page", "Blocked"]
-                    .iter()
-                    .any(|words| error.message.contains(words)) =>
-            {
+            Err(error) if lacks_consent(&error) || is_kept_out(&error) => {
+                let has_failed = self.activity.borrow().failure.is_some();
+                if has_failed && frame.0.is_none() && !self.link.has("debugger") {
+                    self.activity.send_modify(|activity| activity.shows_error_page = true);
+                } else if lacks_consent(&error) {
+                    return Err(without_consent());
+                }
                 fail!(PageUnreachable, "The browser keeps extensions out of this page. Navigate to another.")
             }
             _ => Err(Error::new(Code::PageChanged, "The page changed during the call. Take a new snapshot.")),
@@ -278,6 +292,11 @@ impl Page for ExtensionPage {
             }
         }
         if passage.leash().is_short() {
+            self.demand(
+                "debugger",
+                "check where a composed address redirects after a private read",
+                "Click a link that leads there, or ask the user to open it.",
+            )?;
             fail!(
                 Unsupported,
                 "Redirects cannot be checked in this tab now. Open the page in a new one with browser_tabs."
@@ -328,12 +347,14 @@ impl Page for ExtensionPage {
         function: &str,
         element: Option<Ref>,
     ) -> Result<Evaluation> {
+        self.demand("debugger", "run a script", "Use browser_snapshot or browser_get_text, and act by ref.")?;
         self.confine_for(permit, frame.0.is_none()).await?;
         self.debugger().await?.evaluate(permit, frame, function, element).await
     }
 
     async fn download(&self, permit: &Permit, url: &str, name: &str) -> Result<bool> {
         permit.demand(if url == permit.url() { Access::Read } else { Access::Act })?;
+        self.demand("downloads", "save a file", "Ask the user to download it.")?;
         self.activity.send_modify(|activity| activity.begin_download(url, name));
         if let Err(error) = self.send("Downloads.begin", json!({"url": url, "name": name})).await {
             self.activity.send_modify(|activity| _ = activity.end_download(url, None));
@@ -343,14 +364,18 @@ impl Page for ExtensionPage {
     }
 
     async fn screenshot(&self, permit: &Permit, format: &str, region: Option<Region>) -> Result<String> {
+        // `tabs.captureVisibleTab` takes whichever tab is in front by then, which may be a denied one.
+        self.demand("debugger", "take a screenshot", "Use browser_snapshot.")?;
         self.debugger().await?.screenshot(permit, format, region).await
     }
 
     async fn resize(&self, permit: &Permit, width: u32, height: u32) -> Result<()> {
+        self.demand("debugger", "resize a tab", "Ask the user to resize the window.")?;
         self.debugger().await?.resize(permit, width, height).await
     }
 
     async fn listen_to_console(&self, permit: &Permit) -> Result<()> {
+        self.demand("debugger", "read the console", "Ask the user to look in the Web Inspector.")?;
         self.debugger().await?.listen_to_console(permit).await
     }
 }

@@ -1,0 +1,14 @@
+// Which browser this is, and what it lacks. Touching a missing API at load ends the background script.
+
+export const isSafari = chrome.runtime.getManifest().browser_specific_settings?.safari !== undefined;
+
+/** The APIs that the server has to plan without. */
+export const lacks = /** @type {const} */ (["debugger", "declarativeNetRequest", "downloads"]).filter(
+  (api) => !chrome[api],
+);
+
+export function browserName() {
+  if (isSafari) return "Safari";
+  const { userAgentData } = /** @type {{userAgentData?: {brands: {brand: string}[]}}} */ (navigator);
+  return userAgentData?.brands.find(({ brand }) => !/chromium|not.*brand/i.test(brand))?.brand ?? "Chromium";
+}

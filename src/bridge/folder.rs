@@ -1,0 +1,98 @@
+//! The extension's folder: the same scripts for every browser, under a manifest that fits it.
+
+use std::io;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::Pairing;
+use crate::error::{Error, Result};
+use crate::home::{self, Home};
+
+macro_rules! extension_files {
+    ($($name:literal),+) => { [$(($name, include_str!(concat!("../../extension/", $name)))),+] };
+}
+
+const MANIFEST: &str = include_str!("../../extension/manifest.json");
+const CONTENT_SCRIPT: &str = include_str!("../../extension/content.js");
+const FILES: &[(&str, &str)] = &extension_files!(
+    "worker.js",
+    "platform.js",
+    "link.js",
+    "handshake.js",
+    "socket.js",
+    "polling.js",
+    "relay.js",
+    "scripts.js",
+    "tabs.js",
+    "ownership.js",
+    "consent.js",
+    "navigation.js",
+    "downloads.js",
+    "check.js",
+    "network.js",
+    "oversight.js",
+    "approvals.js",
+    "ui/popup.html",
+    "ui/popup.js",
+    "ui/approval.html",
+    "ui/approval.js",
+    "ui/parts.js",
+    "ui/style.css"
+);
+
+/// Safari's network rules cannot be kept to one tab, so `declarativeNetRequest` is of no use there.
+const SAFARI_PERMISSIONS: [&str; 5] = ["alarms", "scripting", "storage", "tabs", "webNavigation"];
+const CHROMIUM_ONLY_KEYS: [&str; 3] = ["key", "minimum_chrome_version", "externally_connectable"];
+/// The first that loads an extension from a folder.
+const OLDEST_SAFARI: &str = "18.4";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Edition {
+    /// Chrome, Chromium, Edge and Brave
+    #[default]
+    #[value(alias = "chrome")]
+    Chromium,
+    /// Safari 18.4 or later
+    Safari,
+}
+
+fn safari_manifest(port: u16) -> String {
+    let mut manifest: Value = serde_json::from_str(MANIFEST).expect("the manifest is JSON");
+    if let Some(keys) = manifest.as_object_mut() {
+        keys.retain(|key, _| !CHROMIUM_ONLY_KEYS.contains(&key.as_str()));
+    }
+    if let Some(permissions) = manifest["permissions"].as_array_mut() {
+        permissions.retain(|permission| SAFARI_PERMISSIONS.iter().any(|kept| permission == kept));
+    }
+    // Safari is reported not to start a service worker.
+    manifest["background"] = json!({"scripts": [manifest["background"]["service_worker"]], "type": "module"});
+    // `platform.js` knows Safari by this key.
+    manifest["browser_specific_settings"] = json!({"safari": {"strict_min_version": OLDEST_SAFARI}});
+    let policy = &mut manifest["content_security_policy"]["extension_pages"];
+    let shared = policy.as_str().unwrap_or_default();
+    *policy = format!("{shared}; connect-src 'self' ws://127.0.0.1:{port} http://127.0.0.1:{port}").into();
+    format!("{manifest:#}\n")
+}
+
+/// Writes the extension, paired with this install, and returns its folder.
+pub fn write_extension(home: &Home, edition: Edition, port: u16, page_script: &str) -> Result<PathBuf> {
+    let (folder, manifest) = match edition {
+        Edition::Chromium => (home.state.join("extension"), MANIFEST.to_owned()),
+        Edition::Safari => (home.state.join("extension-safari"), safari_manifest(port)),
+    };
+    let pairing = Pairing::load_or_create(home)?.for_extension(port);
+    // As a function it is injected sooner than as a file, and keeps its order with the calls that follow.
+    let page = format!("export function install() {{\n{page_script}{CONTENT_SCRIPT}}}\n");
+    let made = [("manifest.json", &*manifest), ("page.js", &page), ("pairing.json", &pairing)];
+    let write = || -> io::Result<()> {
+        home::create_private_folder(&folder)?;
+        home::create_private_folder(&folder.join("ui"))?;
+        for (name, text) in FILES.iter().copied().chain(made) {
+            home::draft(&folder, text.as_bytes())?.persist(folder.join(name))?;
+        }
+        Ok(())
+    };
+    write().map_err(|cause| Error::file(&folder, &cause))?;
+    Ok(folder)
+}
