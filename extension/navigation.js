@@ -6,7 +6,7 @@ import { isSafari } from "./platform.js";
 import { inject } from "./scripts.js";
 import { report } from "./tabs.js";
 
-/** @type {Map<number, "sent" | "loading">} the tabs that the server has sent off, until they arrive */
+/** @type {Map<number, "sent" | "loading">} the tabs that are on their way somewhere */
 const underway = new Map();
 
 /** @param {number} tabId */
@@ -28,7 +28,9 @@ export function back({ tabId }) {
 }
 
 chrome.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId }) => {
-  if (frameId === 0) report("Tabs.leaving", tabId);
+  if (frameId !== 0) return;
+  underway.set(tabId, "loading");
+  report("Tabs.leaving", tabId);
 });
 
 chrome.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) => {

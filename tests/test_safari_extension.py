@@ -154,7 +154,6 @@ def test_with_only_safaris_apis_tasks_work_by_script_and_the_rest_is_refused(mac
     browser.evaluate(browser.target(url), "1")
     agent.fails("read_only", "click", target=agent.open(site.page(FORM, "get.test")).ref("Save"))
     assert "Save" in agent.ok("navigate_back")
-    agent.fails("navigation_failed", "navigate", url="http://nowhere.invalid/")
     site.expect("Ada false")
 
     url = site.page(f"<a href={site.page('<title>Popup</title>')} target=_blank>More</a>")
@@ -179,6 +178,8 @@ def test_a_site_without_the_users_consent_is_refused_with_the_fix(machine, site)
         assert "Always Allow" in agent.fails("denied", tool, tabId="front")
     assert "Always Allow" in agent.fails("denied", "navigate", url=url)
     assert "Save" in agent.open(site.page(FORM))
+    assert "Always Allow" in agent.fails("denied", "navigate", url=url)
+    agent.fails("navigation_failed", "navigate", url="http://nowhere.invalid/")
     assert "Always Allow" in agent.fails("denied", "navigate", url=url)
     assert "marker" not in agent.everything_emitted
 

@@ -141,7 +141,10 @@ impl ExtensionPage {
         }
         self.activity.send_modify(|activity| match method {
             "Tabs.leaving" => activity.leave(true),
-            "Tabs.arrived" => activity.arrive(text_of(&params["url"]), false),
+            "Tabs.arrived" => {
+                activity.arrive(text_of(&params["url"]), false);
+                activity.failure.take_if(|_| !self.link.has("debugger"));
+            }
             "Tabs.failed" => {
                 activity.navigation = None;
                 // Safari does not say whether the page has stayed; `call_script` finds out.
