@@ -10,6 +10,7 @@ pub struct Manner {
     pub is_frugal: bool,
     /// A dialog is dismissed as it opens, and an answer can be kept for the next time.
     pub keeps_answers: bool,
+    pub saves_no_files: bool,
 }
 
 /// How input reaches the page.

@@ -32,6 +32,9 @@ struct Link {
 impl Visit<'_> {
     /// Saves a link's file, or what the tab shows.
     pub async fn download(&self, target: Option<&Target>) -> Result<Reply> {
+        if self.page.manner().saves_no_files {
+            fail!(Unsupported, "The extension cannot save a file in Safari. Ask the user to download it.");
+        }
         let (frame, element, link): (_, _, Link) = match target {
             Some(target) => {
                 let located = self.locate(target).await?;
