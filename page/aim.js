@@ -286,6 +286,10 @@ function liftPoint({ ref, point, purpose }) {
   refuseIfUnusable(frame);
   if (motionOf(frame) === "animated") throw new Refusal("moving");
   const hit = elementAt(x, y);
+  // WebKit keeps a frame of another origin from scrolling the page around it.
+  if (!hit) frame.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  if (!hit && boxOf(frame).top === box.top && boxOf(frame).left === box.left)
+    scrollBy({ left: x - innerWidth / 2, top: y - innerHeight / 2, behavior: "instant" });
   if (hit !== frame) throw obstruction(hit, frame);
   if (purpose !== "drop") arm(() => false);
   return { x, y };

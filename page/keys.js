@@ -32,6 +32,7 @@ const SCROLLS = {
 };
 const PRESSED_BY_ENTER = "a[href], button, summary, input:is([type=submit], [type=button], [type=reset], [type=image])";
 const PRESSED_BY_SPACE = `:is(${PRESSED_BY_ENTER}, [type=checkbox], [type=radio], input[type=file]):not(a)`;
+const SIGNS_OF_ENTER = ["click", "submit", "invalid"];
 
 /** @type {Element | null} what the space bar has gone down on, and clicks as it comes up */
 let heldBySpace = null;
@@ -172,6 +173,13 @@ function synthesizeKey(input) {
   if (!fire(type.toLowerCase(), key.keyCode)) return;
   if (type === "keyUp") return void (held === focused && /** @type {HTMLElement} */ (held).click());
   const sign = key.text.codePointAt(0);
+  // WebKit acts on Enter even where a script has pressed it, and that must not be done twice.
+  let hasActed = false;
+  const note = () => (hasActed = key.key === "Enter");
+  const root = bare(focused).getRootNode();
+  for (const name of SIGNS_OF_ENTER) root.addEventListener(name, note, true);
+  const proceeds = !sign || fire("keypress", sign, sign);
+  for (const name of SIGNS_OF_ENTER) root.removeEventListener(name, note, true);
   // A handler of `keydown` may have moved the focus, and the key's effect follows it.
-  if (!sign || fire("keypress", sign, sign)) actOnKey(focusedElement() ?? focused, input);
+  if (proceeds && !hasActed) actOnKey(focusedElement() ?? focused, input);
 }

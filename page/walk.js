@@ -149,7 +149,12 @@ class Walk {
     const labelling = tag === "label" && namesItsControl(/** @type {HTMLLabelElement} */ (element));
     const looksClickable =
       !labelling && !outer.mute && ((scope.pointer && !outer.pointer) || this.invitesPointer(glance, role, outer));
-    const listens = !labelling && !outer.mute && tag !== "html" && tag !== "body" && (pointerListeners.has(element) || powers.mayListen(element, tag));
+    const listens =
+      !labelling &&
+      !outer.mute &&
+      tag !== "html" &&
+      tag !== "body" &&
+      (pointerListeners.has(element) || powers.mayListen(element, tag));
     if (OPAQUE_ROLES.has(role) || tag === "svg") {
       if (this.visitPicture(element, tag, role || "img", looksClickable || listens, out, scope)) return;
     }

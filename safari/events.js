@@ -78,7 +78,8 @@ function provenTab(place) {
  * @returns {string[]}
  */
 function ofEachTab(window, property) {
-  const oneByOne = () => Array.from({ length: window.tabs.length }, (_, at) => ifReadable(() => window.tabs[at][property]()));
+  const oneByOne = () =>
+    Array.from({ length: window.tabs.length }, (_, at) => ifReadable(() => window.tabs[at][property]()));
   /** @type {unknown[]} */
   const values = ifReadable(() => window.tabs[property]()) ?? ifReadable(oneByOne) ?? [];
   return values.map((value) => (typeof value === "string" ? value : ""));

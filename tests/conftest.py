@@ -1,4 +1,5 @@
 import contextlib
+import os
 
 import pytest
 
@@ -20,17 +21,24 @@ def machine():
         yield started
 
 
-@pytest.fixture(params=["isolated", "extension"])
-def route(request):
-    return request.param
+def pytest_generate_tests(metafunc):
+    """A test runs on the routes that its `routes` mark or its module's ROUTES names. $ROUTES overrules both."""
+    mark = metafunc.definition.get_closest_marker("routes")
+    routes = mark.args if mark else getattr(metafunc.module, "ROUTES", ["isolated", "extension"])
+    routes = os.environ["ROUTES"].split(",") if "ROUTES" in os.environ else routes
+    named = {mark.args[0] for mark in metafunc.definition.iter_markers("parametrize")}
+    if "route" in metafunc.fixturenames and "route" not in named:
+        metafunc.parametrize("route", routes)
+    if "shared" in metafunc.fixturenames and "shared" not in named:
+        metafunc.parametrize("shared", routes, indirect=True, scope="session")
 
 
-@pytest.fixture(scope="session", params=["isolated", "extension"])
+@pytest.fixture(scope="session")
 def shared(request):
     """One server for the tests that need nothing but the usual policy."""
     with contextlib.closing(Machine()) as machine:
         agent = machine.start(request.param)
-        agent.machine = machine
+        agent.machine, agent.route = machine, request.param
         agent.ok("tabs", action="list")
         yield agent
 

@@ -195,7 +195,8 @@ class Runner:
             except Failure as failure:
                 self.close()
                 return str(failure)
-        if any("tab" in step for step in case.steps):
+        # A WebDriver cannot end a page that is stuck, which would slow the later cases.
+        if server.met_frozen_page or any("tab" in step for step in case.steps):
             self.close()
         return None
 

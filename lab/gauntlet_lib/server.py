@@ -26,6 +26,7 @@ class Server:
     def __init__(self, browser: str | None, verbose: bool) -> None:
         self.deadline = time.monotonic() + CASE_SECONDS
         self.secrets: list[str] = []
+        self.met_frozen_page = False
         self._verbose = verbose
         with contextlib.ExitStack() as held:
             scratch = tempfile.TemporaryDirectory(prefix="gauntlet-", ignore_cleanup_errors=True)
@@ -88,6 +89,7 @@ class Server:
             raise Failure(f"{tool} broke the connection: {error}") from None
         if self._verbose:
             print(f"< {reply.seconds:.2f} s error={reply.is_error}\n{reply.text}", file=sys.stderr)
+        self.met_frozen_page |= reply.text.startswith("page_frozen")
         whole = json.dumps(reply.raw, ensure_ascii=False)
         if re.search("[\ud800-\udfff]", whole):
             raise Failure(f"the reply of {tool} holds a lone surrogate")

@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use super::aim::{Hands, Purpose};
 use super::locate::{Located, Target};
 use super::plan::{Plan, Verb};
+use super::pointer::Click;
 use super::settle::Watch;
 use super::{PATIENCE, Visit};
-use crate::browsers::{Chord, Input};
+use crate::browsers::{Chord, Input, Touch};
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Intent, Wish};
 use crate::outline::{Line, PageText};
@@ -17,6 +18,7 @@ use crate::util::count;
 
 const MOST_TYPED_BYTES: usize = 1 << 20;
 const MOST_KEYS: usize = 1000;
+const NO_FOCUS: &str = "would not take the focus";
 
 #[derive(Clone, Copy, Default)]
 pub struct Typing {
@@ -136,7 +138,17 @@ impl Visit<'_> {
         let frame = located.frame();
         let point = self.aim(located, Purpose::Keys).await?.point(hands);
         self.setting.ticket.note_underway();
-        let readied: Readied = self.call(frame, "beginTyping", json!({"target": located.spec(), "text": text})).await?;
+        let begin = async || self.call(frame, "beginTyping", json!({"target": located.spec(), "text": text})).await;
+        let readied: Readied = match begin().await {
+            // WebKit lets a frame of another origin take the focus only after a click in it.
+            Err(error)
+                if error.message.contains(NO_FOCUS) && hands.touch == Touch::Driver && located.frames.len() > 1 =>
+            {
+                self.press(hands, located, Click::default()).await?;
+                begin().await?
+            }
+            readied => readied?,
+        };
         // The browser learns a moment later that the focus is in another process.
         if located.frames.len() > 1 {
             self.next_paint(&frame.key).await?;

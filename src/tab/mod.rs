@@ -137,7 +137,8 @@ impl<'a> Visit<'a> {
         }
         sleep_until(began + patience).await;
         let leaving = || self.heard(|activity| activity.navigation.is_some_and(|navigation| navigation.started));
-        if patience >= PATIENCE && leaving() {
+        // On a route without events the old page answers meanwhile.
+        if patience >= PATIENCE && leaving() && !self.page.manner().is_polled {
             let mut activity = self.page.activity().subscribe();
             if timeout_at(began + PATIENCE_WITH_SERVERS, activity.wait_for(|now| now.navigation.is_none()))
                 .await

@@ -147,6 +147,11 @@ class Agent:
     def open(self, url):
         return self.ok("navigate", url=url)
 
+    def evaluate(self, function):
+        """What the function returns in the current tab."""
+        lines = self.ok("evaluate", function=function).lines
+        return json.loads("".join(lines)) if lines else None
+
     def close(self):
         with contextlib.suppress(OSError):
             self.process.stdin.close()

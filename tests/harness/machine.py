@@ -16,7 +16,10 @@ from pathlib import Path
 
 from websockets.sync.client import connect
 
+from stand_ins.mac import Mac
+
 from .client import BINARY, Agent, eventually
+from .proxy import Proxy
 
 SITES = """[sites]
 "full.test" = "full"
@@ -63,7 +66,7 @@ class Machine:
         self.launcher.chmod(0o755)
         self.env = {"PATH": f"{self.launcher.parent}:{os.environ['PATH']}", "HOME": str(self.root)}
         self.env |= {"TMPDIR": str(self.temp), "VALETKEY_HOME": str(self.home)}
-        self.port, self.browser = free_port(), None
+        self.port, self.browser, self.mac = free_port(), None, None
         self.cleanup = contextlib.ExitStack()
         self.configure(SITES)
 
@@ -102,6 +105,16 @@ class Machine:
         self.browser = UserBrowser(self, url, [self.extension(), *extensions], headed)
         return self.browser
 
+    def confine_webkit(self):
+        if "http_proxy" not in self.env:
+            self.env |= self.cleanup.enter_context(contextlib.closing(Proxy())).env
+
+    def become_mac(self):
+        self.confine_webkit()
+        self.mac = self.cleanup.enter_context(contextlib.closing(Mac(self.root, self.env)))
+        self.env |= self.mac.env
+        return self.mac
+
     def serve(self, *arguments, **options):
         agent = Agent(arguments, self.env, self.work, **options)
         self.cleanup.callback(agent.close)
@@ -112,6 +125,12 @@ class Machine:
             self.configure(config)
         if route == "isolated":
             return self.serve("--backend", route, "--headless", **options)
+        if route == "webkit":
+            self.confine_webkit()
+            return self.serve("--backend", "isolated", "--browser", route, "--headless", **options)
+        if route == "safari":
+            self.mac = self.mac or self.become_mac()
+            return self.serve("--backend", route, **options)
         browser = self.browser or self.open_browser()
         endpoint = ["--cdp-endpoint", browser.endpoint] if route == "attach" else []
         return self.serve("--backend", route, *endpoint, **options)

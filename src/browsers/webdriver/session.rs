@@ -18,7 +18,9 @@ use crate::util::lock;
 use crate::wire::disconnected;
 
 /// By then the driver has read which window a command is for, and another tab may have its turn.
-const TIME_TO_DISPATCH: Duration = Duration::from_millis(1500);
+const TIME_TO_DISPATCH: Duration = Duration::from_millis(500);
+/// WebKit answers a switch only once the window's page has.
+const TIME_TO_SWITCH: Duration = Duration::from_millis(1500);
 const WINDOW: (u32, u32) = (1280, 860);
 const FRAME_ELEMENT: &str = "return window.__valetkey.frameElement(arguments[0]);";
 
@@ -56,13 +58,17 @@ pub struct Session {
     pub spare: Mutex<Option<String>>,
     /// The windows whose last command has not been answered.
     silent: Mutex<HashSet<String>>,
+    /// Those whose input has not. WebKitWebDriver crashes if one of them is closed.
+    pub awaiting_input: Mutex<HashSet<String>>,
+    /// Those that were blanked instead, and are no tabs any more.
+    given_up: Mutex<HashSet<String>>,
     is_over: AtomicBool,
 }
 
 impl Session {
     pub async fn begin(client: Client) -> Result<Self> {
-        let (context, windows, spare, silent, is_over) = Default::default();
-        let session = Self { client, context, windows, spare, silent, is_over };
+        let (context, windows, spare, silent, awaiting_input, given_up, is_over) = Default::default();
+        let session = Self { client, context, windows, spare, silent, awaiting_input, given_up, is_over };
         let first = session.client.get("/window").await.map_err(|fault| session.error(&fault))?;
         *lock(&session.spare) = first.as_str().map(str::to_owned);
         Ok(session)
@@ -106,9 +112,8 @@ impl Session {
             }
             let drifted = std::mem::replace(&mut context.may_drift, true);
             context.handle = None;
-            // WebKit waits for the window's page, so the other tabs get their turns meanwhile.
-            if let Ok(switched) =
-                timeout(TIME_TO_DISPATCH, self.client.post("/window", json!({"handle": handle}))).await
+            // The other tabs get their turns between the tries.
+            if let Ok(switched) = timeout(TIME_TO_SWITCH, self.client.post("/window", json!({"handle": handle}))).await
             {
                 context.may_drift = drifted && lock(&self.silent).iter().any(|other| other != handle);
                 switched?;
@@ -164,7 +169,8 @@ impl Session {
 
     pub async fn handles(&self) -> Result<Vec<String>> {
         let handles = self.client.get("/window/handles").await.map_err(|fault| self.error(&fault))?;
-        let handles: Vec<String> = serde_json::from_value(handles).unwrap_or_default();
+        let mut handles: Vec<String> = serde_json::from_value(handles).unwrap_or_default();
+        handles.retain(|handle| !lock(&self.given_up).contains(handle));
         lock(&self.silent).retain(|handle| handles.contains(handle));
         Ok(handles)
     }
@@ -204,6 +210,11 @@ impl Session {
         if self.handles().await?.len() == 1 {
             let spare = self.open_from_any().await?;
             *lock(&self.spare) = Some(spare);
+        }
+        if lock(&self.awaiting_input).contains(handle) {
+            self.in_any_frame(handle, self.client.post("/url", json!({"url": "about:blank"}))).await.ok();
+            lock(&self.given_up).insert(handle.to_owned());
+            return Ok(());
         }
         let closed = self.in_any_frame(handle, self.client.delete("/window")).await;
         self.context.lock().await.handle = None;

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::actions::actions;
 use super::client::Answer;
@@ -19,6 +19,9 @@ use crate::outline::Ref;
 use crate::util::{lock, shorten};
 
 const DIALOG_IS_OPEN: &str = "unexpected alert open";
+/// WebKit's driver uses the page's own `Promise` and `JSON`.
+const BROKEN_BY_PAGE: [&str; 2] = ["Promise", "Could not parse script result"];
+const LOOK_FOR_DIALOG_EVERY: Duration = Duration::from_millis(600);
 const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
 
 pub struct DriverTab {
@@ -58,7 +61,20 @@ impl Remote for DriverTab {
 
     async fn run(&self, path: &[Ref], source: &str) -> Result<Ran> {
         let execute = self.session.client.post("/execute/sync", json!({"script": source, "args": []}));
-        let has_begun = match self.attempt(path, execute).await? {
+        // A command that is on its way as a dialog opens is not answered until that closes.
+        let dialog_opens = async {
+            loop {
+                sleep(LOOK_FOR_DIALOG_EVERY).await;
+                if let Some(text) = self.dialog().await? {
+                    return Ok(Ran::Dialog { text, has_begun: true });
+                }
+            }
+        };
+        let answer = tokio::select! {
+            answer = self.attempt(path, execute) => answer?,
+            ran = dialog_opens => return ran,
+        };
+        let has_begun = match answer {
             Ok(Value::String(said)) => return Ok(Ran::Said(said)),
             // A dialog that opens ends the command with null.
             Ok(_) => true,
@@ -68,6 +84,14 @@ impl Remote for DriverTab {
                     && ["Unexpected ", "SyntaxError", "nvalid"].iter().any(|it| fault.message.contains(it)) =>
             {
                 return Ok(Ran::Invalid(shorten(fault.message.lines().next().unwrap_or_default(), 300)));
+            }
+            Err(fault)
+                if fault.code == "unknown error" && BROKEN_BY_PAGE.iter().any(|it| fault.message.contains(it)) =>
+            {
+                fail!(
+                    Unsupported,
+                    "This page has replaced built-ins that the driver needs, so it cannot be used on this route."
+                )
             }
             Err(fault) => match self.session.error(&fault) {
                 error if error.code == Code::BrowserGone => return Err(error),
@@ -129,7 +153,10 @@ impl Remote for DriverTab {
             fail!(Unsupported, "WebDriver has no such key. Nothing was pressed.")
         };
         let (session, handle) = (&self.session, self.session.handle_of(&self.key)?);
-        match session.alone_at(&handle, session.client.post("/actions", actions)).await {
+        lock(&session.awaiting_input).insert(handle.clone());
+        let sent = session.alone_at(&handle, session.client.post("/actions", actions)).await;
+        lock(&session.awaiting_input).remove(&handle);
+        match sent {
             Err(fault) if fault.code == DIALOG_IS_OPEN => self.dialog().await,
             sent => sent.map(|_| None).map_err(|fault| session.error(&fault)),
         }

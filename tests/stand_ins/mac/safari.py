@@ -98,7 +98,10 @@ class Safari:
     def fit(self, tab):
         """Gives the page the size that its window, the zoom and the sidebar leave it."""
         bounds = self.window_of(tab).bounds
-        size = (round((bounds["width"] - self.sidebar) / self.zoom), round((bounds["height"] - self.toolbars) / self.zoom))
+        size = (
+            round((bounds["width"] - self.sidebar) / self.zoom),
+            round((bounds["height"] - self.toolbars) / self.zoom),
+        )
         if size != tab.size:
             tab.size = size
             rect = {"x": 0, "y": 0, "width": size[0], "height": size[1] + ENGINE_TOOLBAR}
