@@ -3,6 +3,7 @@
 
 const PRESS_EVENTS = setOf("pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu");
 const KEY_EVENTS = setOf("keydown keypress keyup beforeinput input copy cut paste");
+const MODIFIER_KEYS = setOf("Alt Control Meta Shift");
 /** If the server goes away, the user's own input must not stay blocked. */
 const ARMED_FOR_MS = 10_000;
 /** Input that is made this soon after a document arrives was aimed at the one before it. */
@@ -88,6 +89,8 @@ function vet(event) {
   }
   if (type === "click") noteChooser(event);
   if (!event.isTrusted && !synthesizing) return;
+  // A driver holds the keys of a click down for real.
+  if (armed.hasSlipped && event instanceof KeyboardEvent && MODIFIER_KEYS.has(event.key)) return;
   unsettle();
   if (type === "pointermove") return void (tally.moved = true);
   forgetMeasurements();

@@ -321,7 +321,7 @@ class Printer {
 }
 
 /**
- * @param {{root?: Target | null, budget: number, boxes?: boolean, plain?: boolean, drawing?: string}} request
+ * @param {{root?: Target | null, budget: number, boxes?: boolean, plain?: boolean, drawing?: string, ahead?: boolean}} request
  */
 function outline(request) {
   const target = request.root ? elementOf(request.root) : null;
@@ -337,7 +337,7 @@ function outline(request) {
   };
   const drawing = request.boxes ? undefined : request.drawing;
   const { printer, incomplete } = isWhole ? printedOnce(drawing, !!request.plain, print) : print();
-  forgetShownNotices();
+  if (!request.ahead) forgetShownNotices();
   const size = printer.rows.reduce((sum, row) => sum + 2 * row[0] + row[1].length + row[2].length + 16, 0);
   for (const row of printer.rows) row[6] &= ~ON_SCREEN;
   if (size > request.budget && !target) printer.flagRowsOnScreen();

@@ -6,6 +6,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.machine import Machine  # noqa: E402
+from harness.routes import CHROMIUM  # noqa: E402
 from harness.site import Site  # noqa: E402
 
 
@@ -24,7 +25,7 @@ def machine():
 def pytest_generate_tests(metafunc):
     """A test runs on the routes that its `routes` mark or its module's ROUTES names. $ROUTES overrules both."""
     mark = metafunc.definition.get_closest_marker("routes")
-    routes = mark.args if mark else getattr(metafunc.module, "ROUTES", ["isolated", "extension"])
+    routes = mark.args if mark else getattr(metafunc.module, "ROUTES", CHROMIUM)
     routes = os.environ["ROUTES"].split(",") if "ROUTES" in os.environ else routes
     named = {mark.args[0] for mark in metafunc.definition.iter_markers("parametrize")}
     if "route" in metafunc.fixturenames and "route" not in named:

@@ -8,8 +8,10 @@ import pytest
 
 from harness.client import LEGACY, MODERN
 from harness.machine import SITES
+from harness.routes import EVERY, holding_dialogs
 
 FORM = "<button onclick=\"report('sent')\">Count</button><input aria-label=Note><input type=password aria-label=Pin>"
+ROUTES = EVERY
 both_eras = pytest.mark.parametrize("era", [LEGACY, MODERN])
 
 
@@ -174,6 +176,7 @@ def test_a_kept_profile_gets_the_full_policy_and_keeps_its_logins(machine, site)
     site.expect("", "in=1", "", "sent")
 
 
+@holding_dialogs
 def test_one_answer_covers_a_batch_with_a_dialog(machine, route, site):
     agent = machine.start(route, decide="once")
     agent.open(site.page("<button onclick=\"report(confirm('Show more?'))\">More</button><input>", "ask.test"))

@@ -2,6 +2,9 @@
 
 import re
 
+from harness.routes import EVERY
+
+ROUTES = EVERY
 FORM = """<input id=p type=password aria-label=Password oninput="this.setAttribute('value', this.value)">
 <input autocomplete=cc-number aria-label=Card value=4000123412341234> <input type=password aria-label=Other>
 <input id=n aria-label=Note> <button onclick="p.type = 'text'">Show</button>
@@ -51,5 +54,6 @@ def test_a_shown_password_cannot_be_copied_or_dragged(agent, site):
     for key in ("Control+v", "Shift+Insert"):
         agent.fails("denied", "press_key", key=key)
     agent.ok("click", target=page.ref("Send"))
-    site.expect("copy n", "tulip-93/rose")
+    # Keys made by script have no clipboard.
+    site.expect(*["copy n"] * (agent.route != "safari"), "tulip-93/rose")
     assert "tulip" not in agent.everything_emitted

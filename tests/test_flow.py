@@ -8,7 +8,9 @@ import pytest
 
 from harness.client import MODERN, eventually
 from harness.machine import SITES
+from harness.routes import CHROMIUM, EVERY, entering_any_frame, holding_dialogs, stopping_requests
 
+ROUTES = EVERY
 SECRET = "tulip93"
 PRIVATE = '{ level = "full", private = true }'
 CONFIG = f'{SITES}"*.other.test" = "full"\n"mail.test" = {PRIVATE}\n"bank.test" = {PRIVATE}'
@@ -22,13 +24,23 @@ MIRROR = '<input aria-label=Search oninput="a.href = value"> <a id=a href="#" %s
 def reader(machine, route, site):
     """An agent that has a tab on another site, has read the mail, and is told no from now on."""
     agent = machine.start(route, CONFIG, decide="once")
-    agent.machine = machine
+    agent.machine, agent.route = machine, route
     agent.form = agent.open(site.page(FIELDS, "other.test", "/form"))
     agent.ok("tabs", action="new", url=site.page(f"<p>{SECRET}", "mail.test"))
     agent.decide = "no"
     agent.prompts.clear()
     site.requests.clear()
     return agent
+
+
+def open_on_source(reader, url):
+    """Without a question, where the route can stop a redirect."""
+    asked, reader.decide = len(reader.prompts), "once"
+    page = reader.open(url)
+    assert len(reader.prompts) - asked == (reader.route not in CHROMIUM)
+    del reader.prompts[asked:]
+    reader.decide = "no"
+    return page
 
 
 def told(agent, reply, words):
@@ -49,12 +61,13 @@ def test_a_composed_url_asks_however_it_is_encoded(reader, site):
     assert site.asked_of("other.test") == []
     message = reader.prompts[0]["message"]
     assert site.url("", "mail.test") in message and f"{url}?{SECRET}" in message and "forget --reads" in message
-    reader.open(site.page("<p>Found", "mail.test") + f"?{SECRET}")
+    open_on_source(reader, site.page("<p>Found", "mail.test") + f"?{SECRET}")
     reader.decide = "once"
     assert "Received" in reader.open(f"{url}?{SECRET}")
     assert len(reader.prompts) == 6
 
 
+@holding_dialogs
 def test_typing_keys_uploads_answers_and_script_ask_even_at_full(reader, site):
     (reader.cwd / "a.txt").write_text(SECRET)
     note = reader.form.ref("Note")
@@ -80,6 +93,7 @@ def test_typing_keys_uploads_answers_and_script_ask_even_at_full(reader, site):
     site.expect("a", "b", "bc", "file", "ran", "d")
 
 
+@stopping_requests
 @pytest.mark.parametrize("way", ["302", "countdown"])
 def test_the_sources_open_redirect_is_stopped(reader, site, way):
     target = site.page("<p>Received", "other.test") + f"?{SECRET}"
@@ -102,7 +116,7 @@ def test_the_sources_open_redirect_is_stopped(reader, site, way):
 @pytest.mark.parametrize("attributes", ["", "target=_blank", "onclick='location = href; return false'"])
 def test_a_link_that_the_source_reflects_asks(reader, site, attributes):
     target = site.page("<p>Received", "other.test") + f"?{SECRET}"
-    page = reader.open(site.page(MIRROR % attributes, "mail.test"))
+    page = open_on_source(reader, site.page(MIRROR % attributes, "mail.test"))
     reader.ok("type", target=page.ref("Search"), text=target)
     reader.fails("approval_declined", "navigate", url=target)
     reader.fails("approval_declined", "download", target="#a")
@@ -117,8 +131,8 @@ def test_a_link_that_the_source_reflects_asks(reader, site, attributes):
 def test_a_reflected_link_in_the_sources_own_redirector_asks(reader, site, how):
     target = site.page("<p>Received", "other.test") + f"?{SECRET}"
     site.file("/out", b"", "mail.test", 302, Location=target)
-    reader.open(
-        site.page("""<input id=i oninput="a.href = '/out?to=' + value"> <a id=a href=#>Link</a>""", "mail.test")
+    open_on_source(
+        reader, site.page("""<input id=i oninput="a.href = '/out?to=' + value"> <a id=a href=#>Link</a>""", "mail.test")
     )
     reader.ok("type", target="#i", text=target)
     reader.fails("approval_declined", "click", target="#a", **how)
@@ -129,6 +143,7 @@ def test_a_reflected_link_in_the_sources_own_redirector_asks(reader, site, how):
     eventually(lambda: site.asked_of("other.test"))
 
 
+@stopping_requests
 @pytest.mark.parametrize("distraction", ["key", "navigation"])
 def test_a_countdown_is_stopped_whatever_the_agent_does_meanwhile(reader, site, distraction):
     empty = site.file("/empty", b"", status=204)
@@ -143,6 +158,7 @@ def test_a_countdown_is_stopped_whatever_the_agent_does_meanwhile(reader, site, 
     assert site.asked_of("other.test") == []
 
 
+@stopping_requests
 def test_once_lets_one_detour_through(reader, site):
     script = """onhashchange = () => location = atob(location.hash.slice(1));
     if (location.hash) location = atob(location.hash.slice(1))"""
@@ -175,6 +191,7 @@ def test_a_prompt_shows_all_the_text_that_its_answer_lets_out(reader, site):
     assert f'then type "{SECRET}"' in batch and SECRET in typing and "no more ⏎ + 2" in script
 
 
+@stopping_requests
 def test_a_reflected_address_that_is_no_link_is_stopped_too(reader, site):
     page = reader.open(
         site.page('<input id=i aria-label=To><button onclick="location = i.value">Go</button>', "mail.test")
@@ -189,7 +206,7 @@ def test_what_came_from_the_browser_opens_freely(reader, site):
     inbox = site.page(
         f'<a href="{first}">One</a> <a href="{second}?id=7">Two</a> <a href="{third}">Three</a>', "mail.test"
     )
-    assert "Article" in reader.ok("click", target=reader.open(inbox).ref("One"))
+    assert "Article" in reader.ok("click", target=open_on_source(reader, inbox).ref("One"))
     reader.open(inbox)
     assert "Article" in reader.open(f"{second}?id=7")
     assert "Article" in reader.open(third)
@@ -230,6 +247,7 @@ def test_script_asks_again_after_a_new_private_read(machine, route, site):
         assert len(agent.prompts) == 1 and host in agent.prompts[0]["message"]
 
 
+@entering_any_frame
 def test_a_private_frame_counts_as_read(machine, route, site):
     agent = machine.start(route, CONFIG, decide="always")
     mail = site.page(f"<p>{SECRET}", "mail.test")

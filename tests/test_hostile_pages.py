@@ -3,14 +3,18 @@
 import json
 import random
 
+import pytest
+
 from harness.client import eventually
 from harness.machine import SITES
+from harness.routes import EVERY
 from harness.site import TRIPWIRE
 
 MARKER = "marker-of-the-denied-page"
 WHOLE_PAGE = "position: fixed; inset: 0; width: 100%; height: 100%"
 
 
+@pytest.mark.routes(*EVERY)
 def test_a_page_that_moves_to_a_denied_one_at_any_moment_gives_nothing_away(machine, route, site):
     agent = machine.start(route, f'default = "deny"\n{SITES}"full.test/admin/**" = "deny"')
     denied = site.page(f'{TRIPWIRE}<button style="{WHOLE_PAGE}">{MARKER}</button>', "unlisted.test")
@@ -19,8 +23,9 @@ def test_a_page_that_moves_to_a_denied_one_at_any_moment_gives_nothing_away(mach
     html = """<button id=b style="%s">Go</button><script>
     for (const type of ['pointerdown', 'keydown']) addEventListener(type, () => report('at ' + location.pathname));
     addEventListener('resize', () => setTimeout(() => { %s }, %d), {once: true});</script>"""
-    timings = random.Random(4)
-    for turn in range(200):
+    # 200 timings among the four routes.
+    timings = random.Random(route)
+    for turn in range(50):
         agent.open(site.page(html % (WHOLE_PAGE, moves[turn % 2], timings.randrange(70)), path="/"))
         calls = [("click", {"target": "#b"}), ("press_key", {"key": "a"}), ("snapshot", {})]
         timings.shuffle(calls)
@@ -32,7 +37,7 @@ def test_a_page_that_moves_to_a_denied_one_at_any_moment_gives_nothing_away(mach
             agent.finish(number)
     assert set(site.reports) == {"at /"}
     assert MARKER not in agent.everything_emitted
-    assert site.asked_of("unlisted.test") and agent.everything_emitted.count("denied: ") > 20
+    assert site.asked_of("unlisted.test") and agent.everything_emitted.count("denied: ") > 5
 
 
 def test_an_act_finds_its_tab_after_the_tabs_are_reordered(machine, site):

@@ -3,7 +3,8 @@
 ROUTES = ["isolated", "safari", "webkit"]
 
 FORM = """<form onsubmit="log('submit ' + (event.submitter?.id ?? '')); return false">
-<input id=a aria-label=A value=one onchange="log('change a')"><input id=off disabled><input id=b aria-label=B tabindex=-1>
+<input id=a aria-label=A value=one onchange="log('change a')">
+<input id=off disabled><input id=b aria-label=B tabindex=-1>
 <input type=checkbox id=box aria-label=Box><button id=go>Go</button></form>
 <a id=link href="#there" onclick="log('link'); return false">Link</a>
 <button id=plain onclick="log('plain')">Plain</button>

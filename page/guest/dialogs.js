@@ -1,4 +1,4 @@
-// Dialogs and file choosers, which would stop the page where the route cannot reach them.
+// Dialogs, menus and file choosers, which would stop the page where the route cannot reach them.
 
 /**
  * @typedef {{kind: string, message: string, defaultText: string, url: string, accepted: boolean}} PassedDialog
@@ -53,5 +53,12 @@ for (const name of ["click", "dispatchEvent"]) {
 }
 wrap(HTMLInputElement.prototype, "showPicker", (proceed, input) => void (takeChooser(input) || proceed()));
 wrap(window, "print", (proceed) => void (isAttended() || proceed()));
+addEventListener("contextmenu", (event) => void (armed && event.preventDefault()));
+addEventListener("mousedown", (event) => {
+  const [list] = event.composedPath();
+  if (!armed || !event.isTrusted || !(list instanceof HTMLSelectElement) || list.multiple || list.size > 1) return;
+  event.preventDefault();
+  list.focus();
+});
 
 ACTS.keepAnswer = keepAnswer;

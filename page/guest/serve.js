@@ -79,6 +79,9 @@ const guest = Object.assign(runtime, {
       return typeof inner === "string" ? inner : inner.serve(path.slice(1), message, manner, script);
     }
     host.manner = manner;
+    // WebKit's driver leaves the keyboard in the last frame that it entered, whatever `activeElement` says.
+    if (manner.holdsDialogs && window === top && window.length && !focusedElement()?.matches(FRAME_SELECTOR))
+      window.focus();
     const { method, permit } = JSON.parse(message);
     if (manner.isOwnTab || permit?.mayAct)
       host.attendedUntil = Date.now() + ATTENDED_MS[manner.isOwnTab ? "own" : "users"];

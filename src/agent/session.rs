@@ -144,18 +144,11 @@ impl Agent {
                     format!("{}; your tabs: {}", describe(browser.identity()), ids.join(", "))
                 }
             };
-            format!("- {}{}: {state}", backend.name(), if *backend == allowed[0] { " (default)" } else { "" })
+            format!("{}{}: {state}.", backend.name(), if *backend == allowed[0] { " (default)" } else { "" })
         };
         let others: Vec<_> = Backend::ALL.into_iter().filter(|it| !allowed.contains(it)).map(Backend::name).collect();
         let rest = (!others.is_empty()).then(|| format!("With the user's approval: {}.", others.join(", ")));
-        Reply::says(
-            ["Backends:".to_owned()]
-                .into_iter()
-                .chain(allowed.iter().map(row))
-                .chain(rest)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        Reply::says(allowed.iter().map(row).chain(rest).collect::<Vec<_>>().join(" "))
     }
 
     pub async fn set_default(&self, backend: Backend, ticket: &Ticket<'_>) -> Result<Reply> {

@@ -47,7 +47,7 @@ impl Ticket<'_> {
             needs.extend(receivers.flat_map(|origin| flow::needs(NeedKind::Flow, judge.sources, origin)));
             // A source may be sent what it knows, but its open redirect would carry that on unseen.
             let source =
-                watched.map(Address::origin).filter(|origin| !catches_redirects && judge.sources.contains(origin));
+                composed.map(Address::origin).filter(|origin| !catches_redirects && judge.sources.contains(origin));
             needs.extend(source.map(|origin| flow::uncaught(&origin)));
             needs.extend(from.map_or(Ok(Vec::new()), |permit| judge.to_take_tab(permit))?);
             Ok(needs)

@@ -94,7 +94,7 @@ impl Visit<'_> {
             self.heard(|now| now.navigation.is_some() || now.opening.is_some_and(|since| since > watch.began));
         let Some(top) = watch.acted_in.take().filter(|_| !is_busy && !self.setting.brief) else { return Ok(None) };
         sleep(watch.frugal_pause()).await;
-        let look = match self.look(&top, Looking::default()).await {
+        let look = match self.look(&top, Looking { ahead: true, ..Looking::default() }).await {
             Ok(look) => look,
             Err(error) if ends_the_call(&error) || error.code == Code::PageFrozen => return Err(error),
             Err(_) => return Ok(None),

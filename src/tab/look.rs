@@ -23,6 +23,8 @@ pub struct Looking {
     pub plain: bool,
     /// Search for listeners and closed roots even if no element has been added since last time.
     pub afresh: bool,
+    /// The outline may never be shown.
+    pub ahead: bool,
 }
 
 impl Looking {
@@ -72,7 +74,7 @@ impl Visit<'_> {
             }
             self.reveal(frame, looking.afresh).await?;
             let drawing = self.drawing(frame).await?;
-            let request = json!({"root": looking.root, "drawing": drawing, "budget": self.setting.budget / 2, "boxes": looking.boxes, "plain": looking.plain});
+            let request = json!({"root": looking.root, "drawing": drawing, "budget": self.setting.budget / 2, "boxes": looking.boxes, "plain": looking.plain, "ahead": looking.ahead});
             let mut look: Look = self.call(frame, "outline", request).await?;
             if look.lines.iter().any(|line| line.is(Traits::FRAME)) && !look.is_pdf {
                 self.fill_frames(frame, &mut look, Looking { root: None, ..looking }).await?;

@@ -168,7 +168,9 @@ impl Visit<'_> {
                 Some(leaving)
                     if !manner.is_polled && (leaving.started || leaving.since.elapsed() < NAVIGATION_TO_START) => {}
                 _ => {
-                    let restart = request_ended > request_seen;
+                    // A page that polls faster than it is pulsed always has a request that has just ended.
+                    let follows_requests = watch.document_since.elapsed() < FOLLOW_UP_REQUESTS + REQUEST;
+                    let restart = request_ended > request_seen && follows_requests;
                     request_seen = request_seen.max(request_ended);
                     let (document, elements) = (watch.top.document.clone(), watch.top.elements);
                     let answered = match self.take_pulses(watch, restart).await {
@@ -186,7 +188,7 @@ impl Visit<'_> {
                     }
                     // What the pulse has flushed out of the page is looked at before anything is concluded.
                     let news = self.heard(|now| {
-                        now.last_request_ended > request_seen
+                        (now.last_request_ended > request_seen && follows_requests)
                             || now.arrivals != arrivals
                             || now.navigation.is_some_and(|it| it.started || it.since.elapsed() < NAVIGATION_TO_START)
                     });

@@ -99,7 +99,6 @@ impl PolledPage {
     }
 
     pub(super) fn note_top(&self, url: &str, stamp: &str, is_error_page: bool) {
-        self.remote.note_address(url);
         let mut seen = lock(&self.seen);
         let before = seen.stamp.replace(stamp.to_owned());
         seen.mute_since = None;
@@ -118,6 +117,7 @@ impl PolledPage {
             }
             true
         });
+        self.remote.note_address(url, self.activity.borrow().navigation.is_some());
     }
 
     /// `frames` lead to the document that tells, whose own word on addresses can only add to them.

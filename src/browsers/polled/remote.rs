@@ -47,7 +47,7 @@ pub trait Remote: Send + Sync {
     async fn replace(&self) -> Result<()>;
     /// Tells a route that has to recognise its tabs that this one may get a new document.
     fn expect_load(&self) {}
-    fn note_address(&self, _url: &str) {}
+    fn note_address(&self, _url: &str, _is_leaving: bool) {}
     /// The tabs that this one has just opened. Each is given once.
     async fn take_opened(&self) -> Result<Vec<TabKey>>;
 

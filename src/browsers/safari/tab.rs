@@ -1,7 +1,6 @@
 //! One tab of Safari's.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::de::DeserializeOwned;
@@ -9,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::faults::ALLOW_ACCESSIBILITY;
-use super::tracker::Followed;
+use super::tracker::{CLOCKS_DIFFER_BY, Followed};
 use super::{Shared, key_of};
 use crate::browsers::polled::{Bearings, PolledPage, Ran, Remote};
 use crate::browsers::{Input, Manner, Picture, TabKey, Touch};
@@ -17,9 +16,6 @@ use crate::error::{Result, fail};
 use crate::guard::Owner;
 use crate::outline::Ref;
 use crate::util::lock;
-
-/// A document that is older than the last act by more than this was not opened by it.
-const CLOCKS_DIFFER_BY: Duration = Duration::from_millis(250);
 
 pub struct SafariTab {
     pub shared: Arc<Shared>,
@@ -81,9 +77,12 @@ impl Remote for SafariTab {
         tracker.note(self.number, |tab| tab.load_expected = Some(Instant::now()));
     }
 
-    fn note_address(&self, url: &str) {
+    fn note_address(&self, url: &str, is_leaving: bool) {
         let tracker = &self.shared.tracker;
-        tracker.note(self.number, |tab| url.clone_into(&mut tab.url));
+        tracker.note(self.number, |tab| {
+            url.clone_into(&mut tab.url);
+            *if is_leaving { &mut tab.load_expected } else { &mut tab.at_rest } = Some(Instant::now());
+        });
         lock(&tracker.places).change(self.number, |place| url.clone_into(&mut place.url));
     }
 
@@ -107,8 +106,13 @@ impl Remote for SafariTab {
         for place in new {
             if tracker.probe(&place).await.is_some_and(|probe| probe.age < since.elapsed() + CLOCKS_DIFFER_BY) {
                 let (is_own, load_expected) = (self.owner == Owner::Agent, Some(Instant::now()));
-                let tab =
-                    Followed { url: place.url, is_marked: false, is_own, load_expected, opener: Some(self.number) };
+                let tab = Followed {
+                    url: place.url,
+                    is_own,
+                    load_expected,
+                    opener: Some(self.number),
+                    ..Followed::default()
+                };
                 lock(&tracker.followed).insert(place.number, tab);
                 return Ok(vec![key_of(place.number)]);
             }

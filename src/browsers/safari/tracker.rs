@@ -16,7 +16,9 @@ use crate::error::{Code, Error, Result};
 use crate::util::{lock, random_hex};
 
 /// After an act or a navigation, a new document in the tab's place is taken to come of that.
-const LOAD_EXPECTED_FOR: Duration = Duration::from_secs(30);
+const LOAD_EXPECTED_FOR: Duration = Duration::from_secs(10);
+/// Between the page's clock and ours lies an event's way there and back.
+pub const CLOCKS_DIFFER_BY: Duration = Duration::from_millis(400);
 const TIME_FOR_A_PROBE: Duration = Duration::from_secs(1);
 const MOST_PROBES: usize = 8;
 
@@ -28,13 +30,33 @@ pub struct Followed {
     /// The agent opened it.
     pub is_own: bool,
     pub load_expected: Option<Instant>,
+    /// When its document was last seen with no navigation under way.
+    pub at_rest: Option<Instant>,
     pub opener: Option<u64>,
+}
+
+impl Followed {
+    fn expects_load(&self) -> bool {
+        self.load_expected.is_some_and(|since| since.elapsed() < LOAD_EXPECTED_FOR)
+    }
+
+    /// Whether the unmarked document in its place is its next one, and not a tab of the user's that has slid there.
+    fn has_led_to(&self, place: &Place, probe: &Probe) -> bool {
+        let is_young = self.at_rest.is_none_or(|since| probe.age < since.elapsed() + CLOCKS_DIFFER_BY);
+        let has_past = probe.history > 1 || !self.url.starts_with("http");
+        // A page that is gone back to can be an old one, but not at the same address.
+        (is_young || place.url != self.url)
+            && (is_same_origin(&probe.referrer, &self.url)
+                || (self.expects_load() && has_past)
+                || (is_young && probe.came_back))
+    }
 }
 
 /// What a page says of itself.
 pub struct Probe {
     mark: u64,
     pub age: Duration,
+    history: u32,
     came_back: bool,
     referrer: String,
 }
@@ -119,7 +141,11 @@ impl Tracker {
             return Ok(self.ask(number, command, request).await??);
         }
         self.survey(false).await?;
-        let place = self.place_of(number).ok_or_else(lost)?;
+        let tab = lock(&self.followed).get(&number).cloned().ok_or_else(lost)?;
+        let may_be_it = |place: &Place| {
+            is_same_origin(&place.url, &tab.url) || place.url == tab.url || tab.expects_load() || is_stuck
+        };
+        let place = self.place_of(number).filter(may_be_it).ok_or_else(lost)?;
         let twins: Vec<_> =
             lock(&self.places).all.iter().filter(|it| it.url == place.url && it.number != number).cloned().collect();
         // A twin that is stuck as well could be the tab that is meant.
@@ -145,15 +171,16 @@ impl Tracker {
 
     async fn look_at(&self, place: &Place, first: &str) -> Answer<Option<Probe>> {
         let body = format!(
-            r#"{first} return (+window[{}] || 0) + " " + (performance.now() | 0) + " " + performance.getEntriesByType("navigation")[0]?.type + " " + document.referrer;"#,
+            r#"{first} return (+window[{}] || 0) + " " + (performance.now() | 0) + " " + history.length + " " + performance.getEntriesByType("navigation")[0]?.type + " " + document.referrer;"#,
             json!(self.mark)
         );
         let said: Option<String> = self.events.ask("run", Self::request(place, json!({"body": body}))).await?;
         let parse = |said: &str| {
-            let mut words = said.splitn(4, ' ');
+            let mut words = said.splitn(5, ' ');
             let (mark, age) = (words.next()?.parse().ok()?, Duration::from_millis(words.next()?.parse().ok()?));
+            let history = words.next()?.parse().ok()?;
             let came_back = matches!(words.next()?, "reload" | "back_forward");
-            Some(Probe { mark, age, came_back, referrer: words.next()?.to_owned() })
+            Some(Probe { mark, age, history, came_back, referrer: words.next()?.to_owned() })
         };
         Ok(said.as_deref().and_then(parse))
     }
@@ -187,13 +214,11 @@ impl Tracker {
             }
         }
         let (Some(place), Some(probe)) = (&presumed, there) else { return presumed.map(|_| false).ok_or_else(lost) };
-        let is_expected = tab.load_expected.is_some_and(|since| since.elapsed() < LOAD_EXPECTED_FOR);
-        let follows = is_expected || probe.came_back || is_same_origin(&probe.referrer, &tab.url);
         if probe.mark != 0 && lock(&self.followed).contains_key(&probe.mark) {
             lock(&self.places).swap(number, probe.mark);
             return Ok(true);
         }
-        if tab.is_marked && !follows {
+        if tab.is_marked && !tab.has_led_to(place, &probe) {
             lock(&self.places).renumber(number);
             return Err(lost());
         }

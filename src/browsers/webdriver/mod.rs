@@ -100,10 +100,10 @@ impl Session {
     /// Takes note of the windows that have come and gone.
     async fn census(&self) -> Result<Vec<Window>> {
         let handles = self.handles().await?;
-        let (mut windows, spare) = (lock(&self.windows), lock(&self.spare));
+        let mut windows = lock(&self.windows);
         windows.retain(|window| handles.contains(&window.handle));
         for handle in handles {
-            if spare.as_ref() != Some(&handle) && !windows.iter().any(|window| window.handle == handle) {
+            if !windows.iter().any(|window| window.handle == handle) {
                 windows.push(Window::blank(TabKey(random_hex(8)), handle));
             }
         }

@@ -62,8 +62,6 @@ impl Process {
             }
             if needs_screen {
                 command.env("DISPLAY", process.start_screen().await?).env("GDK_BACKEND", "x11");
-                // Without a graphics card, compositing only costs time.
-                command.env("WEBKIT_DISABLE_COMPOSITING_MODE", "1");
             }
             process.join(command.stdout(Stdio::null()))?;
             Ok::<_, io::Error>(process)

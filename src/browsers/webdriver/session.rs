@@ -21,6 +21,7 @@ use crate::wire::disconnected;
 const TIME_TO_DISPATCH: Duration = Duration::from_millis(500);
 /// WebKit answers a switch only once the window's page has.
 const TIME_TO_SWITCH: Duration = Duration::from_millis(1500);
+const TIME_TO_CLOSE: Duration = Duration::from_millis(2500);
 const WINDOW: (u32, u32) = (1280, 860);
 const FRAME_ELEMENT: &str = "return window.__valetkey.frameElement(arguments[0]);";
 
@@ -54,24 +55,23 @@ pub struct Session {
     pub client: Client,
     context: tokio::sync::Mutex<Context>,
     pub windows: Mutex<Vec<Window>>,
-    /// A blank window that is no tab yet. A session ends with its last window.
-    pub spare: Mutex<Option<String>>,
+    /// A session ends with its last window, and a stuck one opens no other. So the first is never a tab.
+    anchor: String,
     /// The windows whose last command has not been answered.
     silent: Mutex<HashSet<String>>,
     /// Those whose input has not. WebKitWebDriver crashes if one of them is closed.
     pub awaiting_input: Mutex<HashSet<String>>,
-    /// Those that were blanked instead, and are no tabs any more.
+    /// Those that could not be closed, and are no tabs any more.
     given_up: Mutex<HashSet<String>>,
     is_over: AtomicBool,
 }
 
 impl Session {
     pub async fn begin(client: Client) -> Result<Self> {
-        let (context, windows, spare, silent, awaiting_input, given_up, is_over) = Default::default();
-        let session = Self { client, context, windows, spare, silent, awaiting_input, given_up, is_over };
+        let (anchor, context, windows, silent, awaiting_input, given_up, is_over) = Default::default();
+        let session = Self { client, anchor, context, windows, silent, awaiting_input, given_up, is_over };
         let first = session.client.get("/window").await.map_err(|fault| session.error(&fault))?;
-        *lock(&session.spare) = first.as_str().map(str::to_owned);
-        Ok(session)
+        Ok(Self { anchor: text(first).unwrap_or_default(), ..session })
     }
 
     pub fn is_over(&self) -> bool {
@@ -170,55 +170,35 @@ impl Session {
     pub async fn handles(&self) -> Result<Vec<String>> {
         let handles = self.client.get("/window/handles").await.map_err(|fault| self.error(&fault))?;
         let mut handles: Vec<String> = serde_json::from_value(handles).unwrap_or_default();
-        handles.retain(|handle| !lock(&self.given_up).contains(handle));
+        handles.retain(|handle| *handle != self.anchor && !lock(&self.given_up).contains(handle));
         lock(&self.silent).retain(|handle| handles.contains(handle));
         Ok(handles)
     }
 
     /// Returns the handle of a blank window. A tab would be hidden, and its timers slowed.
     pub async fn new_window(&self) -> Result<String> {
-        let spare = lock(&self.spare).take();
-        let handle = match spare {
-            Some(handle) => handle,
-            None => self.open_from_any().await?,
-        };
+        let opened = self.in_any_frame(&self.anchor, self.client.post("/window/new", json!({"type": "window"}))).await;
+        let handle = opened.map_err(|fault| self.error(&fault))?["handle"].as_str().unwrap_or_default().to_owned();
         let size = self.client.post("/window/rect", json!({"width": WINDOW.0, "height": WINDOW.1}));
         self.alone_at(&handle, size).await.ok();
         Ok(handle)
     }
 
-    /// The command needs a current window that is open and shows no dialog.
-    pub async fn open_from_any(&self) -> Result<String> {
-        let mut handles = self.handles().await?;
-        let current = self.context.lock().await.handle.clone();
-        handles.sort_by_key(|handle| Some(handle) != current.as_ref());
-        let mut outcome = Err(disconnected());
-        for handle in handles {
-            let opened = self.in_any_frame(&handle, self.client.post("/window/new", json!({"type": "window"}))).await;
-            outcome =
-                opened.map(|new| new["handle"].as_str().unwrap_or_default().to_owned()).map_err(|it| self.error(&it));
-            if outcome.is_ok() {
-                break;
-            }
-        }
-        outcome
-    }
-
+    /// A window that the driver cannot close is given up: it is sent to a blank page, should it ever come round.
     pub async fn close_window(&self, handle: &str) -> Result<()> {
-        // A dialog would keep it open.
-        self.in_any_frame(handle, self.client.post("/alert/dismiss", json!({}))).await.ok();
-        if self.handles().await?.len() == 1 {
-            let spare = self.open_from_any().await?;
-            *lock(&self.spare) = Some(spare);
-        }
-        if lock(&self.awaiting_input).contains(handle) {
-            self.in_any_frame(handle, self.client.post("/url", json!({"url": "about:blank"}))).await.ok();
+        let close = async {
+            self.in_any_frame(handle, self.client.post("/alert/dismiss", json!({}))).await.ok();
+            if lock(&self.awaiting_input).contains(handle) {
+                self.in_any_frame(handle, self.client.post("/url", json!({"url": "about:blank"}))).await.ok();
+                return false;
+            }
+            self.in_any_frame(handle, self.client.delete("/window")).await.is_ok()
+        };
+        if timeout(TIME_TO_CLOSE, close).await != Ok(true) {
             lock(&self.given_up).insert(handle.to_owned());
-            return Ok(());
         }
-        let closed = self.in_any_frame(handle, self.client.delete("/window")).await;
         self.context.lock().await.handle = None;
-        closed.map(drop).or_else(|fault| if fault.code == "no such window" { Ok(()) } else { Err(self.error(&fault)) })
+        self.handles().await.map(drop)
     }
 }
 

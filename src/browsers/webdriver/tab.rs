@@ -22,7 +22,7 @@ const DIALOG_IS_OPEN: &str = "unexpected alert open";
 /// WebKit's driver uses the page's own `Promise` and `JSON`.
 const BROKEN_BY_PAGE: [&str; 2] = ["Promise", "Could not parse script result"];
 const LOOK_FOR_DIALOG_EVERY: Duration = Duration::from_millis(600);
-const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
+const TIME_TO_COME_ROUND: Duration = Duration::from_millis(500);
 
 pub struct DriverTab {
     pub session: Arc<Session>,
@@ -119,19 +119,16 @@ impl Remote for DriverTab {
 
     async fn replace(&self) -> Result<()> {
         let (session, stuck) = (&self.session, self.session.handle_of(&self.key)?);
+        // Leaving by way of a blank page keeps the tab's history, unless another dialog follows.
         if self.dialog().await?.is_some() {
             self.answer_dialog(false, None).await?;
-            if self.run(&[], r#"return "";"#).await.is_ok_and(|ran| matches!(ran, Ran::Said(_))) {
-                return self.go("about:blank").await;
+            let answers = timeout(TIME_TO_COME_ROUND, self.run(&[], r#"return "";"#)).await;
+            if matches!(answers, Ok(Ok(Ran::Said(_)))) && self.go("about:blank").await.is_ok() {
+                return Ok(());
             }
         }
-        // The stuck window has to be closed while it is still the current one.
-        let spare = session.open_from_any().await?;
-        let earlier = lock(&session.spare).replace(spare);
-        timeout(TIME_TO_CLOSE, session.close_window(&stuck)).await.ok();
-        let fresh = session.new_window().await?;
-        *lock(&session.spare) = earlier;
-        session.put_in_place(&self.key, fresh);
+        session.close_window(&stuck).await?;
+        session.put_in_place(&self.key, session.new_window().await?);
         Ok(())
     }
 

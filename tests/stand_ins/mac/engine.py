@@ -18,7 +18,7 @@ PATIENCE = 1.5
 
 
 class Refused(Exception):
-    """One of WebDriver's errors."""
+    """One of WebDriver's errors: its code and its message."""
 
 
 class Stuck(Exception):
@@ -41,7 +41,7 @@ class Engine:
         os.close(theirs)
         with os.fdopen(ours) as display:
             env = env | {"DISPLAY": f":{display.readline().strip()}", "HOME": str(folder), "NO_AT_BRIDGE": "1"}
-        env |= {"DBUS_SESSION_BUS_ADDRESS": "disabled:", "WEBKIT_DISABLE_COMPOSITING_MODE": "1"}
+        env |= {"DBUS_SESSION_BUS_ADDRESS": "disabled:"}
         self._port, self._session = free_port(), ""
         driver = ["WebKitWebDriver", "--host=127.0.0.1", f"--port={self._port}"]
         self._driver = subprocess.Popen(driver, env=env, start_new_session=True, **quiet)
@@ -70,7 +70,7 @@ class Engine:
             response = link.getresponse()
             value = json.loads(response.read())["value"]
         if response.status != 200:
-            raise Refused(value["error"])
+            raise Refused(value["error"], value["message"])
         return value
 
     def _send(self, method, path, body=None):

@@ -231,16 +231,18 @@ class Safari:
         if not self.allows_javascript:
             raise AppleError(8)
         self._last_scripted = tab
-        source = f"var v = ({source}\n); return v && v.then ? null : v"
+        # The driver would pass a returned text through the page's own JSON, which Safari does not.
+        source = f"var v = ({source}\n); if (typeof v === 'string') throw {{message: 'said:' + v}}; return null"
         while not is_abandoned():
             try:
-                value = self.engine.script(tab.handle, source, gives_up=is_abandoned)
-                while value is None and self._shows_dialog(tab) and not is_abandoned():
+                self.engine.script(tab.handle, source, gives_up=is_abandoned)
+                while self._shows_dialog(tab) and not is_abandoned():
                     time.sleep(0.05)
-                return value
+                return None
             except Refused as refusal:
-                if str(refusal) != "unexpected alert open":
-                    return None
+                code, message = refusal.args
+                if code != "unexpected alert open":
+                    return message.removeprefix("said:") if message.startswith("said:") else None
                 time.sleep(0.05)
             except Stuck:
                 break

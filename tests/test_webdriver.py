@@ -1,0 +1,95 @@
+"""The WebDriver client: against WebKitWebDriver, against chromedriver as a remote end, and its errors."""
+
+import signal
+import socket
+import subprocess
+
+import pytest
+
+from harness.client import ROOT, eventually
+from harness.machine import free_port, processes_using
+
+ROUTES = ["webkit"]
+FORM = """<input aria-label=Name onkeydown="event.key == 'Enter' && report(event.isTrusted && value)">
+<button onclick="report(event.isTrusted && prompt('Really?'))">Send</button>"""
+
+
+def start_chromedriver(machine):
+    """Below a path, as a Selenium Grid is."""
+    port = free_port()
+    machine.spawn(["chromedriver", f"--port={port}", "--url-base=/wd/hub"])
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    eventually(is_listening, 30)
+    return f"http://127.0.0.1:{port}/wd/hub/"
+
+
+def do_a_task(agent, site):
+    page = agent.open(site.page(f'<iframe src="{site.page(FORM, "other.test")}"></iframe>'))
+    agent.ok("type", target=page.ref("Name"), text="Zoë 🎉", submit=True)
+    assert "Dialog: Really?" in agent.ok("click", target=page.ref("Send")).lines
+    agent.ok("handle_dialog", accept=True, promptText="yes")
+    site.expect("Zoë 🎉", "yes")
+    assert agent.ok("take_screenshot", type="jpeg").content[1]["data"].startswith("/9j/")
+    agent.fails("denied", "navigate", url=site.redirect(site.page("marker", "deny.test")))
+
+
+def test_a_task_in_webkit(agent, site):
+    do_a_task(agent, site)
+
+
+def test_a_remote_end_does_the_same_task_and_its_session_is_ended(machine, site):
+    url = start_chromedriver(machine)
+    flags = ["--webdriver-url", url, "--browser", "chromium", "--headless", "--executable-path", str(machine.launcher)]
+    agent = machine.serve(*flags)
+    assert "through WebDriver, without the user's logins" in agent.ok("tabs", action="list")
+    do_a_task(agent, site)
+    agent.close()
+    eventually(lambda: not processes_using(machine.temp))
+
+
+@pytest.mark.parametrize("trap", ["for (;;);", "for (;;) alert('Again')"])
+def test_a_page_that_traps_the_driver_can_be_left(machine, route, site, trap):
+    agent = machine.start(route)
+    agent.call("click", target=agent.open(site.page(f'<button onclick="{trap}">Trap</button>')).ref("Trap"))
+    agent.ok("click", target=agent.open(site.page("<button onclick='report(1)'>On</button>")).ref("On"))
+    site.expect("1")
+    assert agent.ok("tabs", action="list").said == "1 tab."
+
+
+def test_a_killed_server_leaves_nothing_behind(machine, route, site):
+    agent = machine.start(route)
+    agent.open(site.page("<p>Text"))
+    (watchdog,) = processes_using(machine.temp)
+
+    def group():
+        table = subprocess.check_output(["ps", "-A", "-o", "pgid=,stat=,comm="], text=True)
+        return {row[2] for row in map(str.split, table.splitlines()) if int(row[0]) == watchdog and "Z" not in row[1]}
+
+    assert {"Xvfb", "MiniBrowser"} <= group()
+    agent.process.send_signal(signal.SIGKILL)
+    eventually(lambda: not group())
+    assert list(machine.temp.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("message", "code", "fix"),
+    [
+        ("The Safari instance is already paired with another WebDriver session.", "driver_busy", "stop_driver"),
+        ("The session timed out while connecting to a Safari instance.", "driver_busy", "--backend safari"),
+        ("You must enable 'Allow remote automation' in the Developer section", "permission_needed", "--enable"),
+        ("Maximum number of active sessions", "driver_busy", "one session at a time"),
+    ],
+)
+def test_a_refused_session_names_the_fix(machine, message, code, fix):
+    machine.env |= {"PATH": f"{ROOT / 'tests/stand_ins/safaridriver'}:{machine.env['PATH']}", "REFUSAL": message}
+    assert fix in machine.serve("--browser", "safari").fails(code, "tabs", action="list")
+
+
+def test_an_end_that_cannot_be_used_is_named_without_its_password(machine):
+    refusal = machine.serve("--webdriver-url", f"http://me:tulip@127.0.0.1:{free_port()}").call("tabs", action="list")
+    assert refusal.text.startswith("browser_not_found: No WebDriver answers at 127.0.0.1") and "tulip" not in refusal
+    machine.serve("--webdriver-url", "https://127.0.0.1:1").fails("bad_argument", "tabs", action="list")
