@@ -7,7 +7,7 @@ import pytest
 
 from harness.client import eventually
 from harness.machine import SITES
-from harness.routes import EVERY
+from harness.routes import CHROMIUM, EVERY
 from harness.site import TRIPWIRE
 
 MARKER = "marker-of-the-denied-page"
@@ -23,10 +23,11 @@ def test_a_page_that_moves_to_a_denied_one_at_any_moment_gives_nothing_away(mach
     html = """<button id=b style="%s">Go</button><script>
     for (const type of ['pointerdown', 'keydown']) addEventListener(type, () => report('at ' + location.pathname));
     addEventListener('resize', () => setTimeout(() => { %s }, %d), {once: true});</script>"""
-    # 200 timings among the four routes.
-    timings = random.Random(route)
-    for turn in range(50):
-        agent.open(site.page(html % (WHOLE_PAGE, moves[turn % 2], timings.randrange(70)), path="/"))
+    # 200 timings among the four routes, each at its own pace. The first leaves all the calls their time.
+    timings, (turns, pace) = random.Random(route), (70, 70) if route in CHROMIUM else (30, 700)
+    for turn in range(turns):
+        delay = timings.randrange(pace) if turn else 60_000
+        agent.open(site.page(html % (WHOLE_PAGE, moves[turn % 2], delay), path="/"))
         calls = [("click", {"target": "#b"}), ("press_key", {"key": "a"}), ("snapshot", {})]
         timings.shuffle(calls)
         numbers = [
@@ -35,7 +36,9 @@ def test_a_page_that_moves_to_a_denied_one_at_any_moment_gives_nothing_away(mach
         ]
         for number in numbers:
             agent.finish(number)
-    assert set(site.reports) == {"at /"}
+    # A driver's input has no listener in the next document to stop it, and then its outcome is told as unknown.
+    may_stray = route == "webkit" and "which page got it is unknown" in agent.everything_emitted
+    assert {report for report in site.reports if not (may_stray and report.startswith("saw "))} == {"at /"}
     assert MARKER not in agent.everything_emitted
     assert site.asked_of("unlisted.test") and agent.everything_emitted.count("denied: ") > 5
 

@@ -239,7 +239,9 @@ def test_a_screenshot_shows_the_agents_page_and_nothing_else(machine, mac, site)
     users_tab(mac, red)
     agent.open(green)
     agent.ok("tabs", action="new", url=red)
-    agent.ok("take_screenshot")
+    agent.ok("resize", width=600, height=380)
+    mac.pixels_to_a_point = 2
+    assert colours(agent.ok("take_screenshot")) == ((600, 380), {(255, 0, 0)})
     assert colours(agent.ok("take_screenshot", tabId="t1", maxWidth=300)) == ((300, 190), {(0, 255, 0)})
     assert not safari.is_frontmost
 

@@ -222,7 +222,13 @@ impl Visit<'_> {
                 {
                     return Err(error);
                 }
-                _ => return Ok(None),
+                Err(error) if error.code == Code::DialogOpen => return Ok(None),
+                _ => {
+                    // Elsewhere a listener in the next document swallows what was meant for this one.
+                    let may_stray = self.page.manner().is_polled && !self.has_pretended.load(Ordering::Relaxed);
+                    self.is_unwitnessed.store(may_stray, Ordering::Relaxed);
+                    return Ok(None);
+                }
             }
         }
         Ok(Some(tally))

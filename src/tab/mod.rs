@@ -75,6 +75,8 @@ pub struct Visit<'a> {
     setting: Setting<'a>,
     /// Input has been made by script where real input could have been asked for.
     has_pretended: AtomicBool,
+    /// Native input went out, and its document was gone before it could tell of it.
+    is_unwitnessed: AtomicBool,
     _turn: OwnedMutexGuard<()>,
 }
 
@@ -82,7 +84,9 @@ impl<'a> Visit<'a> {
     pub async fn begin(tab: Arc<Tab>, setting: Setting<'a>) -> Result<Self> {
         let turn = tab.turn.clone().lock_owned().await;
         match setting.browser.page(&tab.key, tab.owner).await {
-            Ok(page) => Ok(Self { tab, page, setting, has_pretended: false.into(), _turn: turn }),
+            Ok(page) => {
+                Ok(Self { tab, page, setting, has_pretended: false.into(), is_unwitnessed: false.into(), _turn: turn })
+            }
             Err(error) if error.code == Code::TabClosed => Err(closed(&tab, setting.roster, &error.message)),
             Err(error) => Err(error),
         }

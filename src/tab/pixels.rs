@@ -4,7 +4,6 @@ use std::io::Cursor;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use image::imageops::FilterType;
 use image::{DynamicImage, ImageFormat, Rgb};
 use serde::Deserialize;
 
@@ -63,7 +62,7 @@ impl Cut {
             DynamicImage::from(pixels).crop_imm(across.start, down.start, across.len() as u32, down.len() as u32);
         let width = ((self.part.width * self.density).round() as u32).max(1);
         if width < part.width() {
-            part = part.resize(width, u32::MAX, FilterType::Triangle);
+            part = part.thumbnail(width, u32::MAX);
         }
         let mut file = Cursor::new(Vec::new());
         part.write_to(&mut file, format).ok()?;

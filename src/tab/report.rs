@@ -48,6 +48,9 @@ impl Visit<'_> {
     /// Lets the page come to rest, and tells what has happened after `said`.
     pub(super) async fn report(&self, said: impl Into<String>, mut watch: Watch) -> Result<Reply> {
         let mut reply = Reply::says(said);
+        if self.is_unwitnessed.swap(false, Ordering::Relaxed) {
+            reply.add("The page was replaced before it confirmed the input, so which page got it is unknown.");
+        }
         let mut page = PageText::new(self.heard(|activity| activity.url.clone()), Vec::new());
         match self.observe(&mut watch, &mut reply).await {
             Ok(observed) => page = observed,

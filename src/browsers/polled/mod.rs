@@ -138,10 +138,27 @@ impl Page for PolledPage {
 
     fn end_act(&self) {}
 
-    async fn input(&self, permit: &Permit, inputs: &[Input]) -> Result<()> {
+    async fn input(&self, permit: &Permit, mut inputs: &[Input]) -> Result<()> {
         if !inputs.iter().all(Input::is_hover) {
             permit.demand(Access::Act)?;
             self.remote.expect_load();
+        }
+        // No listener guards the next document, so the gap between the last look and the press is kept short.
+        if let [approach @ Input::Move(_), press @ ..] = inputs
+            && self.remote.enters_frames()
+            && matches!(press.first(), Some(Input::Down(_)))
+        {
+            let documents = self.activity.borrow().documents;
+            self.input(permit, std::slice::from_ref(approach)).await?;
+            let answers = self.pulse(&FrameKey::default(), json!({})).await.is_ok();
+            let is_leaving = |now: &Activity| now.documents != documents || now.navigation.is_some_and(|it| it.started);
+            if !answers || is_leaving(&self.activity.borrow()) {
+                fail!(
+                    InputNotReceived,
+                    "The page moved on as the pointer reached it, so nothing was pressed. Take a new snapshot."
+                );
+            }
+            inputs = press;
         }
         match self.remote.input(self, inputs).await.map_err(|error| self.note_fate(error))? {
             Some(dialog) => self.meet_dialog(&dialog).await,

@@ -15,7 +15,6 @@ from .engine import Engine, Refused, Stuck
 from .safari import AppleError, Safari
 
 PROGRAMS = Path(__file__).parent
-RETINA = 2
 TOOLBAR_COLOUR, OTHER_APP_COLOUR = (255, 0, 255), (0, 255, 255)
 KEYS = {36: "\ue006", 48: "\ue004", 51: "\ue003", 53: "\ue00c", 123: "\ue012", 124: "\ue014", 125: "\ue015"}
 HELD = {"shift down": "\ue008", "command down": "\ue009"}
@@ -39,6 +38,7 @@ class Mac(socketserver.ThreadingUnixStreamServer):
         # The next Apple Event fails with this number.
         self.next_error = None
         self.probe_hangs = False
+        self.pixels_to_a_point = 1
         self.prompts, self.events, self.processes, self.real_input, self.stray_input = 0, [], [], [], []
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -139,7 +139,7 @@ class Mac(socketserver.ThreadingUnixStreamServer):
                 screen.paste(self._picture_of(front), (front.bounds["x"], front.bounds["y"]))
             picture = screen.crop((x, y, x + width, y + height))
         if picture and self.may_capture:
-            size = (picture.width * RETINA, picture.height * RETINA)
+            size = (picture.width * self.pixels_to_a_point, picture.height * self.pixels_to_a_point)
             picture.resize(size, Image.Resampling.NEAREST).save(file, "PNG", compress_level=1)
             return True
         return False
