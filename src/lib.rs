@@ -9,6 +9,7 @@ mod bridge;
 mod browsers;
 mod cli;
 mod config;
+mod doctor;
 mod error;
 mod gate;
 mod guard;

@@ -8,9 +8,11 @@ from harness.client import ROOT
 
 BASE = {"error", "home", "os", "outline", "util", "journal"}
 MAY_USE = {
-    "cli": {"agent", "guard", "bridge", "browsers", "config", "gate", "mcp", "policy"},
+    "cli": {"agent", "guard", "bridge", "browsers", "config", "doctor", "gate", "mcp", "policy"},
     "mcp": {"agent", "guard", "tools", "wire"},
-    "tools": {"agent", "browsers", "config", "guard", "policy", "reply", "tab"},
+    "self_test": {"agent", "bridge", "browsers", "config", "doctor", "guard", "reply", "tools"},
+    "tools": {"agent", "browsers", "config", "doctor", "guard", "policy", "reply", "tab"},
+    "doctor": {"agent", "bridge", "browsers", "config", "gate", "guard"},
     "agent": {"browsers", "config", "guard", "policy", "reply", "tab"},
     "tab": {"browsers", "gate", "guard", "policy", "reply", "wire"},
     "browsers": {"bridge", "guard", "policy", "wire"},
@@ -31,7 +33,8 @@ def layers_that_say(pattern):
 
 def test_calls_flow_one_way():
     for path, text in SOURCES.items():
-        layer = path.parts[0].removesuffix(".rs")
+        # The self-test calls the tools, one of which runs the doctor's checks.
+        layer = "self_test" if "self_test" in path.parts else path.parts[0].removesuffix(".rs")
         used = {name for names in re.findall(r"\bcrate::(\{[^}]*\}|\w+)", text) for name in re.findall(r"\w+", names)}
         assert used <= BASE | MAY_USE.get(layer, set()) | {layer}, path
 

@@ -24,8 +24,22 @@ const APPLESCRIPT: &str = r#"on run given
     return item 1 of chosen
 end run"#;
 
+/// The program that is tried first, if there is one.
+pub fn dialog_program() -> Option<&'static str> {
+    commands("").map(|(program, _)| program).find(|program| which::which(program).is_ok())
+}
+
 /// None if no dialog can be shown.
 pub async fn ask(text: &str) -> Option<Choice> {
+    for (program, arguments) in commands(text) {
+        if let Some(decision) = show(program, arguments).await {
+            return Some(Choice { decision, any_site: false });
+        }
+    }
+    None
+}
+
+fn commands(text: &str) -> impl Iterator<Item = (&'static str, Vec<String>)> {
     let has_display = os::has_display();
     let labels = CHOICES.map(|(label, _)| label.to_owned());
     let fixed = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();
@@ -44,12 +58,7 @@ pub async fn ask(text: &str) -> Option<Choice> {
             menu.into_iter().chain(labels.iter().flat_map(|label| [label.clone(), label.clone()])).collect(),
         ),
     ];
-    for (program, _, arguments) in programs.into_iter().filter(|(_, can_show, _)| *can_show) {
-        if let Some(decision) = show(program, arguments).await {
-            return Some(Choice { decision, any_site: false });
-        }
-    }
-    None
+    programs.into_iter().filter_map(|(program, can_show, arguments)| can_show.then_some((program, arguments)))
 }
 
 async fn show(program: &str, arguments: Vec<String>) -> Option<Decision> {

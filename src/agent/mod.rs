@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 
 pub use asking::Channels;
 pub use call::{Call, Clock, TabChoice};
+pub use dialog::dialog_program;
 pub use session::Session;
 
 use crate::browsers::{Backend, Options, Route};

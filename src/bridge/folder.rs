@@ -75,20 +75,40 @@ fn safari_manifest(port: u16) -> String {
     format!("{manifest:#}\n")
 }
 
+impl Edition {
+    pub fn folder(self, home: &Home) -> PathBuf {
+        home.state.join(match self {
+            Self::Chromium => "extension",
+            Self::Safari => "extension-safari",
+        })
+    }
+
+    fn files(self, pairing: &Pairing, port: u16, page_script: &str) -> impl Iterator<Item = (&'static str, String)> {
+        let manifest = match self {
+            Self::Chromium => MANIFEST.to_owned(),
+            Self::Safari => safari_manifest(port),
+        };
+        // As a function it is injected sooner than as a file, and keeps its order with the calls that follow.
+        let page = format!("export function install() {{\n{page_script}{CONTENT_SCRIPT}}}\n");
+        let made = [("manifest.json", manifest), ("page.js", page), ("pairing.json", pairing.for_extension(port))];
+        FILES.iter().map(|&(name, text)| (name, text.to_owned())).chain(made)
+    }
+
+    /// Whether the folder holds what [`write_extension`] would write now.
+    pub fn is_current(self, home: &Home, pairing: &Pairing, port: u16, page_script: &str) -> bool {
+        let folder = self.folder(home);
+        self.files(pairing, port, page_script)
+            .all(|(name, text)| std::fs::read(folder.join(name)).is_ok_and(|found| found == text.as_bytes()))
+    }
+}
+
 /// Writes the extension, paired with this install, and returns its folder.
 pub fn write_extension(home: &Home, edition: Edition, port: u16, page_script: &str) -> Result<PathBuf> {
-    let (folder, manifest) = match edition {
-        Edition::Chromium => (home.state.join("extension"), MANIFEST.to_owned()),
-        Edition::Safari => (home.state.join("extension-safari"), safari_manifest(port)),
-    };
-    let pairing = Pairing::load_or_create(home)?.for_extension(port);
-    // As a function it is injected sooner than as a file, and keeps its order with the calls that follow.
-    let page = format!("export function install() {{\n{page_script}{CONTENT_SCRIPT}}}\n");
-    let made = [("manifest.json", &*manifest), ("page.js", &page), ("pairing.json", &pairing)];
+    let (folder, pairing) = (edition.folder(home), Pairing::load_or_create(home)?);
     let write = || -> io::Result<()> {
         home::create_private_folder(&folder)?;
         home::create_private_folder(&folder.join("ui"))?;
-        for (name, text) in FILES.iter().copied().chain(made) {
+        for (name, text) in edition.files(&pairing, port, page_script) {
             home::draft(&folder, text.as_bytes())?.persist(folder.join(name))?;
         }
         Ok(())

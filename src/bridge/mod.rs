@@ -62,10 +62,14 @@ impl Status {
 
 pub struct Bridge {
     home: Home,
-    port: u16,
+    pub port: u16,
     status: watch::Sender<Status>,
     linked: Notify,
     polling: Polling,
+}
+
+pub fn last_browser(home: &Home) -> Option<String> {
+    std::fs::read_to_string(home.state.join(LAST_BROWSER_FILE)).ok()
 }
 
 impl Bridge {
@@ -79,7 +83,7 @@ impl Bridge {
 
     /// The browser that the extension last ran in, if it has ever connected.
     pub fn last_browser(&self) -> Option<String> {
-        std::fs::read_to_string(self.home.state.join(LAST_BROWSER_FILE)).ok()
+        last_browser(&self.home)
     }
 
     pub async fn link(&self, patience: Duration) -> Result<Link> {

@@ -20,7 +20,7 @@ pub struct Pairing {
 }
 
 impl Pairing {
-    fn path(home: &Home) -> PathBuf {
+    pub fn path(home: &Home) -> PathBuf {
         home.state.join("pairing.json")
     }
 

@@ -1,6 +1,8 @@
 //! Reaching a Chromium that is already running with remote debugging on.
 
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -16,15 +18,12 @@ use crate::wire::Connection;
 
 const LINUX_PROFILES: [&str; 4] = ["google-chrome", "chromium", "microsoft-edge", "BraveSoftware/Brave-Browser"];
 const MAC_PROFILES: [&str; 4] = ["Google/Chrome", "Chromium", "Microsoft Edge", "BraveSoftware/Brave-Browser"];
+const NO_PORT_FILE: &str = "no profile has a DevToolsActivePort file";
 const LARGEST_ANSWER: u64 = 1 << 16;
 
 pub async fn attach(options: &Options, home: &Home) -> Result<Arc<Connection>> {
-    let sockets = match &options.cdp_endpoint {
-        Some(endpoint) => vec![socket_of_endpoint(endpoint, options, home).await?],
-        None => announced_sockets(options, home),
-    };
-    let mut why = "no profile has a DevToolsActivePort file".to_owned();
-    for socket in sockets {
+    let mut why = NO_PORT_FILE.to_owned();
+    for socket in sockets(options, home).await? {
         match connect_async_with_config(&socket, Some(Connection::socket_config()), true).await {
             Ok((socket, _)) => return Ok(Connection::over_socket(socket)),
             Err(cause) => why = cause.to_string(),
@@ -33,13 +32,42 @@ pub async fn attach(options: &Options, home: &Home) -> Result<Arc<Connection>> {
     Err(unreachable_browser(&why))
 }
 
+/// The host and port at which a browser listens. It stops short of the WebSocket, at which Chrome asks the user.
+pub async fn find_listener(options: &Options, home: &Home) -> Result<String> {
+    let mut why = NO_PORT_FILE.to_owned();
+    for url in sockets(options, home).await?.iter().filter_map(|socket| Url::parse(socket).ok()) {
+        let authority = format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(80));
+        match TcpStream::connect(&authority).await {
+            Ok(_) => return Ok(authority),
+            Err(cause) => why = cause.to_string(),
+        }
+    }
+    Err(unreachable_browser(&why))
+}
+
+async fn sockets(options: &Options, home: &Home) -> Result<Vec<String>> {
+    if let Some(endpoint) = &options.cdp_endpoint {
+        return Ok(vec![socket_of_endpoint(endpoint, options, home).await?]);
+    }
+    let sockets = announced_sockets(options, home);
+    let is_denied = |file: &PathBuf| File::open(file).is_err_and(|cause| cause.kind() == ErrorKind::PermissionDenied);
+    match port_files(options, home).into_iter().find(is_denied) {
+        Some(file) if sockets.is_empty() => fail!(
+            PermissionNeeded,
+            "{} may not be read. The user can pass --cdp-endpoint, or on macOS give the app that starts valetkey Full Disk Access.",
+            file.display()
+        ),
+        _ => Ok(sockets),
+    }
+}
+
 fn unreachable_browser(why: &str) -> Error {
     let advice = "The user can open it and turn on chrome://inspect/#remote-debugging, or pass --cdp-endpoint.";
     Error::new(Code::BrowserNotFound, format!("No running Chromium could be reached: {why}. {advice}"))
 }
 
 /// A browser with remote debugging on writes its port and path into its profile.
-fn announced_sockets(options: &Options, home: &Home) -> Vec<String> {
+fn port_files(options: &Options, home: &Home) -> Vec<PathBuf> {
     let (base, names) = if cfg!(target_os = "macos") {
         ("Library/Application Support", MAC_PROFILES)
     } else {
@@ -47,12 +75,16 @@ fn announced_sockets(options: &Options, home: &Home) -> Vec<String> {
     };
     let usual = || names.iter().map(|name| home.user.join(base).join(name)).collect();
     let profiles: Vec<PathBuf> = options.profile.clone().map_or_else(usual, |profile| vec![profile]);
-    let socket_in = |profile: &Path| {
-        let text = std::fs::read_to_string(profile.join("DevToolsActivePort")).ok()?;
+    profiles.iter().map(|profile| profile.join("DevToolsActivePort")).collect()
+}
+
+fn announced_sockets(options: &Options, home: &Home) -> Vec<String> {
+    let socket_in = |file: PathBuf| {
+        let text = std::fs::read_to_string(file).ok()?;
         let (port, path) = text.split_once('\n')?;
         Some(format!("ws://127.0.0.1:{}/{}", port.trim().parse::<u16>().ok()?, path.trim().trim_start_matches('/')))
     };
-    profiles.iter().filter_map(|profile| socket_in(profile)).collect()
+    port_files(options, home).into_iter().filter_map(socket_in).collect()
 }
 
 async fn socket_of_endpoint(endpoint: &str, options: &Options, home: &Home) -> Result<String> {

@@ -22,11 +22,15 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 pub use activity::{Activity, ConsoleLevel, Dialog, Download, DownloadState, Fate, PassedDialog};
+pub use attach::find_listener;
 pub use input::{Button, Input, Modifiers, Point};
 pub use keys::Chord;
+pub use launch::find_executable;
 pub use manner::{Manner, Picture, Touch};
 pub use route::{Backend, Family, Options, Route};
+pub use safari::{ALLOW_ACCESSIBILITY, ALLOW_AUTOMATION, ALLOW_CAPTURE, SafariProbes};
 pub use script::page_script;
+pub use webdriver::{SAFARI_SETUP, find_driver, is_ready};
 
 use crate::error::Result;
 use crate::guard::{Choice, Entry, Owner, Passage, Permit, Question};

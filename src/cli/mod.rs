@@ -1,5 +1,6 @@
 //! The command line.
 
+mod doctor;
 mod gate;
 mod log;
 mod policy;
@@ -36,6 +37,8 @@ enum Command {
         #[arg(long, value_enum, default_value_t)]
         browser: bridge::Edition,
     },
+    /// Say what works, what does not, and the fix for each
+    Doctor(doctor::Flags),
     /// Look at the policy and your approvals, or change them
     #[command(subcommand)]
     Policy(policy::Command),
@@ -49,11 +52,13 @@ enum Command {
 /// Runs the command that the process was started with.
 pub fn run() -> ExitCode {
     let Cli { command } = Cli::parse();
+    let mut has_failed = false;
     let outcome = Home::locate().and_then(|home| match command {
         Command::Serve(options) => serve(&home, options),
         Command::Extension { browser } => {
             print(bridge::write_extension(&home, browser, Config::load(&home)?.port, page_script())?.display())
         }
+        Command::Doctor(flags) => doctor::run(&home, flags).map(|is_well| has_failed = !is_well),
         Command::Policy(command) => policy::run(&home, command),
         Command::Gate(command) => gate::run(&home, command),
         Command::Log(options) => log::run(&home, &options),
@@ -63,7 +68,7 @@ pub fn run() -> ExitCode {
             complain(&error);
             ExitCode::FAILURE
         },
-        |()| ExitCode::SUCCESS,
+        |()| ExitCode::from(u8::from(has_failed)),
     )
 }
 

@@ -13,6 +13,7 @@ mod settings;
 mod text;
 
 pub use action::*;
+pub use ollama::{Refusal, find_model};
 pub use settings::{Host, Mode, Settings, model_name};
 
 use rules::Finding;

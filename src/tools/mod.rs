@@ -14,8 +14,8 @@ use base64::Engine;
 use futures_util::FutureExt;
 use serde_json::Value;
 
-use declare::Prepared;
 pub use declare::{Arguments, Declared, Effect, PREFIX};
+use declare::{Prepared, Tool};
 
 use crate::agent::{Agent, Call, Channels, Clock, Session, TabChoice};
 use crate::browsers::Backend;
@@ -26,7 +26,7 @@ use crate::reply::{self, DEFAULT_BUDGET, Rendered, Reply, SMALLEST_BUDGET};
 use crate::tab::{OUTCOME_UNKNOWN, Plan, Tab};
 use crate::util::{lock, nearest, sha256_hex, shorten};
 
-static TOOLS: [Declared; 25] = [
+static TOOLS: [Declared; 26] = [
     Declared::of::<navigating::Navigate>(),
     Declared::of::<navigating::NavigateBack>(),
     Declared::of::<navigating::Tabs>(),
@@ -41,6 +41,7 @@ static TOOLS: [Declared; 25] = [
     Declared::of::<navigating::Resize>(),
     Declared::of::<reading::ConsoleMessages>(),
     Declared::of::<upkeep::Session>(),
+    Declared::of::<upkeep::Doctor>(),
     Declared::of::<acting::Click>(),
     Declared::of::<acting::Type>(),
     Declared::of::<acting::FillForm>(),
@@ -57,7 +58,7 @@ static TOOLS: [Declared; 25] = [
 /// The model's own descriptions of what it is aiming at. They are accepted, and never believed.
 const IGNORED_ARGUMENTS: [&str; 3] = ["element", "startElement", "endElement"];
 
-/// The tools whose groups are switched on. With a broken config all are listed, and all refuse.
+/// The tools whose groups are switched on. With a broken config all are listed, and all but the doctor refuse.
 pub fn available(agent: &Agent) -> impl Iterator<Item = &'static Declared> {
     TOOLS.iter().filter(|tool| agent.guard().map_or(true, |guard| guard.rules().offers(tool.group())))
 }
@@ -108,6 +109,9 @@ pub async fn call(agent: &Agent, name: &str, mut arguments: Arguments, asker: &d
     let (visited, used) = (Mutex::new(None), Mutex::new(None));
     let mut budget = DEFAULT_BUDGET;
     let run = async {
+        if agent.guard().is_err() && name.strip_prefix(PREFIX) == Some(upkeep::Doctor::NAME) {
+            return Ok(upkeep::diagnosis(agent).await);
+        }
         agent.guard()?;
         let tool = find(agent, name)?;
         let identity = fingerprint(name, &arguments);

@@ -6,8 +6,10 @@ use serde::Deserialize;
 use super::declare::{Effect, Tool};
 use crate::agent::Agent;
 use crate::browsers::Backend;
+use crate::doctor::{self, Occasion};
 use crate::error::{Result, fail};
 use crate::guard::{Access, Ticket};
+use crate::outline::{Line, PageText};
 use crate::reply::Reply;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -42,4 +44,25 @@ impl Tool for Session {
             (SessionAction::StopDriver, _) => Ok(agent.stop_driver().await),
         }
     }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Doctor {}
+
+impl Tool for Doctor {
+    const NAME: &str = "doctor";
+    const ABOUT: &str = "Check the config, browsers and permissions, and give the fix for each fault.";
+    const ACCESS: Access = Access::Read;
+    const USES_BROWSER: bool = false;
+
+    async fn run_alone(&self, agent: &Agent, _: &Ticket<'_>) -> Result<Reply> {
+        Ok(diagnosis(agent).await)
+    }
+}
+
+/// The lines are fenced, since they quote the config and other programs.
+pub async fn diagnosis(agent: &Agent) -> Reply {
+    let report = doctor::examine(agent, Occasion::Serving).await;
+    Reply::says(report.summary()).with_page(PageText::new("doctor", report.lines().map(Line::plain).collect()))
 }

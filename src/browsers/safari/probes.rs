@@ -36,6 +36,7 @@ impl SafariProbes {
     }
 
     /// Whether macOS lets us send events to an app. None if that is not running, or the user has not been asked.
+    /// This one is reported to hang for ever at times.
     pub async fn may_automate(&self, bundle: &str) -> Result<Option<bool>> {
         match self.0.ask("automation", json!({"bundle": bundle})).await? {
             0 => Ok(Some(true)),

@@ -1,0 +1,62 @@
+//! `valetkey doctor`: the checks, or the self-test.
+
+use super::print;
+use crate::agent::Agent;
+use crate::browsers::Options;
+use crate::config::Config;
+use crate::doctor::self_test::{SelfTest, Table};
+use crate::doctor::{Occasion, Report, examine};
+use crate::error::{Code, Error, Result};
+use crate::home::Home;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Drive a built-in page through each available backend, or those that are named
+    #[arg(long)]
+    self_test: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// Returns whether nothing has failed.
+pub fn run(home: &Home, Flags { self_test, options }: Flags) -> Result<bool> {
+    if self_test {
+        return run_self_test(home, options);
+    }
+    let report = check(home, options)?;
+    report.lines().chain([report.summary()]).try_for_each(print)?;
+    Ok(!report.has_failures())
+}
+
+fn check(home: &Home, options: Options) -> Result<Report> {
+    alone(async { examine(&Agent::new(home, Config::load(home), options), Occasion::AtTerminal).await })
+}
+
+fn run_self_test(home: &Home, options: Options) -> Result<bool> {
+    let test = SelfTest::new(home, options.clone())?;
+    let mut ways = test.named_ways();
+    if ways.is_empty() {
+        let report = check(home, options)?;
+        report.obstacles().try_for_each(|obstacle| print(format_args!("Not testing {obstacle}")))?;
+        ways = report.open_ways();
+    }
+    let mut table = Table::default();
+    for way in ways {
+        print(SelfTest::announcement(way))?;
+        let Some(trial) = alone(test.run(way))?? else { return print("Interrupted.").map(|()| false) };
+        table.add(trial);
+    }
+    print(format_args!("\n{table}"))?;
+    Ok(table.has_passed())
+}
+
+/// On a runtime of its own, whose end lets go of the extension's port.
+fn alone<T>(work: impl Future<Output = T>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime =
+        runtime.map_err(|cause| Error::new(Code::Internal, format!("The doctor could not start: {cause}.")))?;
+    let outcome = runtime.block_on(work);
+    // A probe that has been given up on may still hold a thread.
+    runtime.shutdown_background();
+    Ok(outcome)
+}

@@ -1,0 +1,129 @@
+//! The extension: its key, its folders, its port, and whether it connects.
+
+use std::net::Ipv4Addr;
+use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time::timeout_at;
+
+use super::report::{Finding, NeededBy};
+use super::{Deadline, Occasion, Way};
+use crate::agent::Agent;
+use crate::bridge::{EXTENSION_ORIGIN, Edition, Pairing, last_browser};
+use crate::browsers::page_script;
+use crate::config::Config;
+use crate::error::Code;
+use crate::home::Home;
+
+/// As long as `auto` waits.
+const WAIT_FOR_EXTENSION: Duration = Duration::from_secs(3);
+const NEEDED: NeededBy = NeededBy::Only(Way::Extension);
+const EDITIONS: [(Edition, &str); 2] =
+    [(Edition::Chromium, "valetkey extension"), (Edition::Safari, "valetkey extension --browser safari")];
+
+pub struct Examined {
+    pub findings: Vec<Finding>,
+    pub is_connected: bool,
+}
+
+pub async fn examine(agent: &Agent, config: Option<&Config>, occasion: Occasion, deadline: Deadline) -> Examined {
+    let (home, bridge) = (&agent.home, agent.route.open_bridge());
+    let unpaired =
+        |text| Examined { findings: vec![Finding::fault("extension key", NEEDED, text)], is_connected: false };
+    let pairing = match Pairing::load(home) {
+        Ok(Some(pairing)) => pairing,
+        Ok(None) => {
+            return unpaired("The extension is not set up. Run `valetkey extension` and load that folder at chrome://extensions; for Safari, `valetkey extension --browser safari`.".to_owned());
+        }
+        Err(error) => return unpaired(error.message),
+    };
+    let mut findings = vec![key(home)];
+    let Some(port) = bridge.map(|bridge| bridge.port).or(config.map(|config| config.port)) else {
+        return Examined { findings, is_connected: false };
+    };
+    findings.extend(folders(home, &pairing, port));
+    let link = match bridge {
+        Some(bridge) => Some(bridge.link(WAIT_FOR_EXTENSION).await),
+        None => None,
+    };
+    let is_available = match &link {
+        Some(link) => !link.as_ref().is_err_and(|error| error.code == Code::BridgeBusy),
+        None => TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.is_ok(),
+    };
+    findings.push(match is_available {
+        true if bridge.is_some() => Finding::well("extension port", NEEDED, format!("valetkey can listen on {port}.")),
+        true => Finding::well("extension port", NEEDED, format!("{port} is free.")),
+        false => taken_port(port, occasion, deadline).await,
+    });
+    let is_connected = matches!(link, Some(Ok(_)));
+    findings.push(match (link.filter(|_| is_available), last_browser(home)) {
+        (Some(Ok(link)), _) => Finding::well("extension", NEEDED, format!("It is connected, in {}.", link.browser)),
+        (Some(Err(error)), _) => Finding::fault("extension", NEEDED, error.message),
+        (None, Some(browser)) => Finding::well("extension", NEEDED, format!("It last connected in {browser}.")),
+        (None, None) => Finding::fault(
+            "extension",
+            NEEDED,
+            "It has never connected. Load the folder that `valetkey extension` prints.",
+        ),
+    });
+    Examined { findings, is_connected }
+}
+
+fn key(home: &Home) -> Finding {
+    let copies = EDITIONS.map(|(edition, _)| edition.folder(home).join("pairing.json"));
+    let mut files = [Pairing::path(home)].into_iter().chain(copies);
+    match files.find(|file| file.metadata().is_ok_and(|found| found.permissions().mode() & 0o077 != 0)) {
+        Some(file) => {
+            let text = format!("It is open to other users. Run `chmod 600 '{}'`.", file.display());
+            Finding::fault("extension key", NEEDED, text)
+        }
+        None => Finding::well("extension key", NEEDED, "Paired, and only its owner can read the key."),
+    }
+}
+
+fn folders(home: &Home, pairing: &Pairing, port: u16) -> Vec<Finding> {
+    let subject = "extension folder";
+    let written: Vec<_> = EDITIONS.into_iter().filter(|(edition, _)| edition.folder(home).exists()).collect();
+    if written.is_empty() {
+        return vec![Finding::fault(subject, NEEDED, "There is none. Run `valetkey extension`, and load that folder.")];
+    }
+    let in_use = if last_browser(home).as_deref() == Some("Safari") { Edition::Safari } else { Edition::Chromium };
+    let describe = |&(edition, command): &(Edition, &str)| {
+        let needed_by = if edition == in_use || written.len() == 1 { NEEDED } else { NeededBy::Nobody };
+        let folder = edition.folder(home);
+        if edition.is_current(home, pairing, port, page_script()) {
+            return Finding::well(subject, needed_by, format!("{} is current.", folder.display()));
+        }
+        let fault = format!("{} is from another version, key or port", folder.display());
+        Finding::fault(subject, needed_by, format!("{fault}. Run `{command}`, and reload the extension."))
+    };
+    written.iter().map(describe).collect()
+}
+
+async fn taken_port(port: u16, occasion: Occasion, deadline: Deadline) -> Finding {
+    let (needed_by, text) = match timeout_at(deadline.0, answers_as_valetkey(port)).await {
+        Ok(Ok(true)) => (
+            if occasion == Occasion::Serving { NEEDED } else { NeededBy::SelfTest(Way::Extension) },
+            format!(
+                "Another valetkey has {port}, and the extension serves one at a time. Stop that one to use another."
+            ),
+        ),
+        _ => (
+            NEEDED,
+            format!("Another program has {port}. Stop it, or change [bridge] port and run `valetkey extension`."),
+        ),
+    };
+    Finding::fault("extension port", needed_by, text)
+}
+
+/// The extension's own first question, which involves no key.
+async fn answers_as_valetkey(port: u16) -> std::io::Result<bool> {
+    let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await?;
+    let headers = format!("Host: 127.0.0.1:{port}\r\nOrigin: {EXTENSION_ORIGIN}\r\nConnection: close");
+    stream.write_all(format!("POST / HTTP/1.1\r\n{headers}\r\n\r\n").as_bytes()).await?;
+    let mut answer = String::new();
+    stream.take(4096).read_to_string(&mut answer).await?;
+    Ok(answer.starts_with("HTTP/1.1 204") && answer.contains("valetkey"))
+}

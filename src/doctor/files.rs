@@ -1,0 +1,73 @@
+//! The config, and the folders that valetkey writes to.
+
+use std::fs::OpenOptions;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::Deadline;
+use super::report::{Finding, NeededBy};
+use crate::agent::Agent;
+use crate::config::Config;
+use crate::error::{Code, Error, Result};
+use crate::guard::Log;
+use crate::home::{self, Home};
+
+pub fn config(agent: &Agent, config: &Result<Config>) -> Finding {
+    let path = agent.home.config_file();
+    let outcome = match (config, agent.guard()) {
+        (Err(error), Ok(_)) => Err(error.clone()),
+        (Err(_), Err(at_start)) => Err(at_start),
+        (Ok(_), Err(_)) => Err(Error::new(
+            Code::BadConfig,
+            "It is valid now, but was broken when this server began. Restart valetkey.",
+        )),
+        (Ok(_), Ok(_)) if path.exists() => Ok(format!("{} is valid.", path.display())),
+        (Ok(_), Ok(_)) => Ok(format!("There is no {}, so the defaults apply.", path.display())),
+    };
+    Finding::of("config", NeededBy::All, outcome)
+}
+
+pub async fn folders(home: &Home, config: Option<&Config>, deadline: Deadline) -> Vec<Finding> {
+    let writable = async |subject, needed_by, path: PathBuf, probe: fn(&Path) -> io::Result<()>| {
+        let advice = format!("Check the disk that holds {}.", path.display());
+        let probing = tokio::task::spawn_blocking(move || match probe(&path) {
+            Ok(()) => Ok(format!("{} can be written.", path.display())),
+            Err(cause) => Err(Error::file(&path, &cause)),
+        });
+        let probing = async { probing.await.expect("the probe does not panic") };
+        Some(Finding::of(subject, needed_by, deadline.bound(&advice, probing).await))
+    };
+    let probe_downloads = if cfg!(target_os = "macos") { look_at_folder } else { write_in_folder };
+    let (state, log, downloads) = tokio::join!(
+        writable("state folder", NeededBy::All, home.state.clone(), write_in_folder),
+        async { writable("log", NeededBy::All, Log::new(home).files().pop()?, open_log).await },
+        async { writable("download folder", NeededBy::Nobody, config?.download_folder.clone(), probe_downloads).await },
+    );
+    [state, log, downloads].into_iter().flatten().collect()
+}
+
+/// A missing folder is made on first use, in the nearest one that exists.
+fn nearest_existing(path: &Path) -> &Path {
+    path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(path)
+}
+
+fn write_in_folder(folder: &Path) -> io::Result<()> {
+    // The error would name the draft, which means nothing to the user.
+    home::draft(nearest_existing(folder), b"\n").map(drop).map_err(|cause| cause.kind().into())
+}
+
+/// Writing in Downloads, Documents or Desktop makes macOS ask the user.
+fn look_at_folder(folder: &Path) -> io::Result<()> {
+    match nearest_existing(folder).metadata()? {
+        found if !found.is_dir() => Err(ErrorKind::NotADirectory.into()),
+        found if found.permissions().readonly() => Err(ErrorKind::PermissionDenied.into()),
+        _ => Ok(()),
+    }
+}
+
+fn open_log(file: &Path) -> io::Result<()> {
+    match OpenOptions::new().read(true).append(true).open(file) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => write_in_folder(file),
+        opened => opened.map(drop),
+    }
+}

@@ -1,0 +1,72 @@
+//! What works, what does not, and the fix for each. No check raises a prompt or starts a browser.
+
+mod browsers;
+mod extension;
+mod files;
+mod report;
+mod safari;
+pub mod self_test;
+mod services;
+mod way;
+
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+
+pub use report::Report;
+pub use way::Way;
+
+use crate::agent::Agent;
+use crate::bridge::last_browser;
+use crate::browsers::Backend;
+use crate::config::Config;
+use crate::error::{Code, Error, Result};
+
+const TIME_TO_EXAMINE: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    Serving,
+    /// The user's own server may well be running beside this process.
+    AtTerminal,
+}
+
+/// All probes run side by side, and share this.
+#[derive(Clone, Copy)]
+struct Deadline(Instant);
+
+impl Deadline {
+    /// `advice` is for when the time runs out.
+    async fn bound<T>(self, advice: &str, probe: impl Future<Output = Result<T>>) -> Result<T> {
+        let late = || Error::new(Code::Timeout, format!("No answer in {} s. {advice}", TIME_TO_EXAMINE.as_secs()));
+        timeout_at(self.0, probe).await.unwrap_or_else(|_| Err(late()))
+    }
+}
+
+pub async fn examine(agent: &Agent, occasion: Occasion) -> Report {
+    let (deadline, options) = (Deadline(Instant::now() + TIME_TO_EXAMINE), &agent.route.options);
+    let config = Config::load(&agent.home);
+    // With a broken config no backend is in use, and only the config has failed.
+    let backends = if agent.guard().is_ok() { agent.route.allowed() } else { Vec::new() };
+    let named: Vec<_> = backends.iter().filter_map(|backend| Way::of(*backend, options)).collect();
+    let usable = config.as_ref().ok();
+    let (folders, gate, extension, browsers, safari) = tokio::join!(
+        files::folders(&agent.home, usable, deadline),
+        services::gate(usable, deadline),
+        extension::examine(agent, usable, occasion, deadline),
+        browsers::examine(agent, &named, deadline),
+        safari::examine(&named, deadline),
+    );
+    // As `Route` chooses, which is not asked, since that would settle `auto` for good.
+    let automatic = match last_browser(&agent.home).as_deref() {
+        _ if extension.is_connected => Way::Extension,
+        last if safari.exists && (safari.is_default_browser || last == Some("Safari")) => Way::Safari,
+        Some(_) => Way::Extension,
+        None => Way::isolated(options),
+    };
+    let chosen = backends.iter().map(|backend| Way::of(*backend, options).unwrap_or(automatic)).collect();
+    let mut findings = vec![files::config(agent, &config)];
+    findings.extend(folders.into_iter().chain([services::dialog()]).chain(gate));
+    findings.extend(extension.findings.into_iter().chain(browsers).chain(safari.findings));
+    Report { findings, chosen, is_automatic: backends.contains(&Backend::Auto) }
+}
