@@ -4,13 +4,14 @@ import contextlib
 import json
 import re
 import socket
+import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from harness.client import eventually
+from harness.client import BINARY, eventually
 from harness.editions import open_as_safari
 from harness.machine import free_port, processes_using
 
@@ -36,7 +37,8 @@ def says(finding, grade, words=""):
 
 def self_test(machine, *flags):
     """The run, and for each backend the steps that are not OK."""
-    done = machine.run("doctor", "--self-test", "--headless", *flags)
+    command = [BINARY, "doctor", "--self-test", "--headless", *flags]
+    done = subprocess.run(command, env=machine.env, capture_output=True, text=True, timeout=180)
     (_, *ways), *rows = (re.split(r"  +", line) for line in done.stdout.split("\n\n")[1].splitlines())
     assert len(rows) == 16, done
     return done, {way: {step: marks[at] for step, *marks in rows if marks[at] != "OK"} for at, way in enumerate(ways)}
@@ -208,15 +210,18 @@ def test_the_self_test_passes_in_the_browsers_that_it_finds(machine):
     eventually(lambda: not processes_using(machine.temp) and not list(machine.temp.glob("valetkey-*")))
 
 
-def test_the_self_test_leaves_the_users_browser_as_it_was(machine, site):
+def test_the_self_test_finds_a_fault_in_the_users_browser_and_leaves_it_as_it_was(machine, site):
+    # Every call still succeeds, but a picture no longer has the page's colours.
+    machine.launcher.write_text(machine.launcher.read_text().replace('"$@"', '--force-high-contrast "$@"'))
     browser = open_as_safari(machine)
     browser.open_tab(site.page("<p>Mine"))
     tabs, files = {tab["url"] for tab in browser.targets()}, sorted(machine.home.rglob("*"))
     done, table = self_test(machine, "--backend", "extension,attach", "--cdp-endpoint", browser.endpoint)
-    lacked = TRUSTED | {"dialog", "evaluate", "console", "screenshot"}
-    assert table == {"attach": dict.fromkeys(TRUSTED, "-"), "extension": dict.fromkeys(lacked, "-")}, done.stdout
+    assert table["attach"] == dict.fromkeys(TRUSTED, "-") | {"screenshot": "FAIL"}, done.stdout
+    assert table["extension"] == dict.fromkeys(TRUSTED | {"dialog", "evaluate", "console", "screenshot"}, "-")
+    assert done.returncode == 1 and "FAIL  attach, screenshot: At 5% across" in done.stdout
     eventually(lambda: {tab["url"] for tab in browser.targets()} == tabs)
-    assert done.returncode == 0 and sorted(machine.home.rglob("*")) == files
+    assert sorted(machine.home.rglob("*")) == files
 
 
 def test_the_self_test_passes_in_safari(machine):
@@ -225,16 +230,6 @@ def test_the_self_test_passes_in_safari(machine):
     assert (done.returncode, table) == (0, {"safari": {}}), done.stdout
     assert "take the focus" in done.stdout.splitlines()[0]
     assert mac.real_input and not mac.stray_input and not mac.safari.tabs()
-
-
-def test_the_self_test_believes_the_page_and_not_the_reply(machine):
-    # Every call still succeeds, but the picture no longer has the page's colours.
-    machine.launcher.write_text(
-        machine.launcher.read_text().replace('"$@"', '"$@" --blink-settings=forceDarkModeEnabled=true')
-    )
-    done, table = self_test(machine, *ISOLATED)
-    assert table == {"isolated/chromium": {"screenshot": "FAIL"} | dict.fromkeys(TRUSTED, "-")}, done.stdout
-    assert done.returncode == 1 and "FAIL  isolated/chromium, screenshot: At " in done.stdout
 
 
 @pytest.mark.parametrize(("flags", "words"), [((), "No backend could be tested"), (ISOLATED, "browser_not_found")])
