@@ -20,7 +20,7 @@ use tokio::time::timeout;
 use crate::util::random_hex;
 
 const PAGE: &str = include_str!("page.html");
-const FRAME: &str = r#"<!doctype html><button onclick="fetch('report', {method: 'POST', body: 'frame clicked'})">Frame button</button>"#;
+const FRAME: &str = r#"<!doctype html><button onclick="parent.report('clicked in the frame')">Frame button</button>"#;
 const LARGEST_REPORT: usize = 1024;
 const TIME_TO_HEAR: Duration = Duration::from_secs(5);
 

@@ -100,8 +100,8 @@ impl Tester<'_> {
                 self.act("click", json!({"target": target}), "clicked in the shadow root").await
             }
             Step::Frame => {
-                self.call("click", json!({"target": self.ref_of("Frame button").await?})).await?;
-                self.site.hear("frame clicked").await.map(drop)
+                let target = self.ref_of("Frame button").await?;
+                self.act("click", json!({"target": target}), "clicked in the frame").await
             }
             Step::Dialog => self.accept_dialog().await,
             Step::Upload => {
