@@ -48,6 +48,8 @@ impl Tool for Session {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+// Some hosts reject an object schema that lists no properties.
+#[schemars(extend("properties" = {}))]
 pub struct Doctor {}
 
 impl Tool for Doctor {
