@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["target", ".venv", "**/node_modules"] },
+  { ignores: ["target", ".venv", ".cache", "**/node_modules"] },
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
   {
@@ -14,6 +14,17 @@ export default [
   {
     files: ["extension/**/*.js"],
     languageOptions: { globals: { ...globals.browser, ...globals.webextensions, __valetkey: "readonly" } },
+  },
+  {
+    // The globals of JavaScript for Automation, and of jsc.
+    files: ["safari/*.js", "tests/**/*.js"],
+    languageOptions: {
+      sourceType: "script",
+      globals: Object.fromEntries(
+        ["Application", "ObjC", "$", "delay", "print", "readline"].map((name) => [name, "writable"]),
+      ),
+    },
+    rules: { "no-redeclare": ["error", { builtinGlobals: false }] },
   },
   {
     files: ["lab/**/*.js"],

@@ -32,7 +32,7 @@ function surfaceOf(element) {
   if (matches(element, "input") ? isPlainlySized(element) : isDrawn(element)) return element;
   if (element instanceof HTMLAreaElement) {
     const name = element.closest("map")?.name ?? "";
-    return document.querySelector(`img[usemap="#${CSS.escape(name)}"]`) ?? element;
+    return thisDocument.querySelector(`img[usemap="#${CSS.escape(name)}"]`) ?? element;
   }
   // A link around floated or placed content has no box of its own.
   return faceOf(element) ?? [...element.querySelectorAll("*")].slice(0, 20).find(isDrawn) ?? element;
@@ -287,8 +287,9 @@ function liftPoint({ ref, point, purpose }) {
   if (motionOf(frame) === "animated") throw new Refusal("moving");
   const hit = elementAt(x, y);
   // WebKit keeps a frame of another origin from scrolling the page around it.
-  if (!hit) frame.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  if (!hit && boxOf(frame).top === box.top && boxOf(frame).left === box.left)
+  const isStuck = hit !== frame && !(/** @type {HTMLIFrameElement} */ (frame).contentDocument) && IS_WEBKIT;
+  if (isStuck) frame.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  if (isStuck && boxOf(frame).top === box.top && boxOf(frame).left === box.left)
     scrollBy({ left: x - innerWidth / 2, top: y - innerHeight / 2, behavior: "instant" });
   if (hit !== frame) throw obstruction(hit, frame);
   if (purpose !== "drop") arm(() => false);
@@ -300,7 +301,7 @@ function liftPoint({ ref, point, purpose }) {
  * @param {{target: Target | null}} request
  */
 function extent({ target }) {
-  const page = document.scrollingElement ?? document.documentElement;
+  const page = thisDocument.scrollingElement ?? thisDocument.documentElement;
   const view = { scrollX, scrollY, viewWidth: innerWidth, viewHeight: innerHeight, pixelRatio: devicePixelRatio };
   if (!target) return { ...view, x: -scrollX, y: -scrollY, width: page.scrollWidth, height: page.scrollHeight };
   const element = surfaceOf(elementOf(target));

@@ -25,7 +25,7 @@ let tally = emptyTally();
 /** @type {Element | null} the first field that kept a form from being sent */
 let invalidField = null;
 
-let arrivedAt = document.readyState === "loading" ? performance.now() : -Infinity;
+let arrivedAt = thisDocument.readyState === "loading" ? performance.now() : -Infinity;
 
 function emptyTally() {
   return {
@@ -97,7 +97,7 @@ function vet(event) {
   // What follows an accepted press belongs to it, wherever the page has gone meanwhile.
   const follows = PRESS_EVENTS.has(type) ? tally.pressed || tally.keyed : type === "keyup" || type === "input";
   const leaks =
-    type === "paste" || ((type === "copy" || type === "cut") && isCredential(focusedElement() ?? document.body));
+    type === "paste" || ((type === "copy" || type === "cut") && isCredential(focusedElement() ?? thisDocument.body));
   // A press can shift the layout, as when it takes the focus from a field that then shows a complaint.
   const slips =
     type === "pointerup" && tally.pressed && !tally.released && !armed.accepts(event) && armed.hasSlipped?.();

@@ -14,8 +14,8 @@ const detail = (text) => shorten(squeeze(text ?? ""), LONGEST_DETAIL).toWellForm
  */
 function circumstances({ target, focused }) {
   const named = target ? elementOf(target) : focused ? focusedElement() : null;
-  const action = { url: currentPlace(), title: detail(document.title) };
-  if (!named || named === document.body) return { row: null, credential: false, action };
+  const action = { url: currentPlace(), title: detail(thisDocument.title) };
+  if (!named || named === thisDocument.body) return { row: null, credential: false, action };
   // A selector can name the icon in a button, or a box's label.
   const around = lineage(named);
   const control = around.slice(0, 6).find((element) => matches(element, CONTROL_SELECTOR)) ?? named;

@@ -31,6 +31,8 @@ const firstElementOf = unshadowed(Element.prototype, "firstElementChild");
 /** @type {(element: Element) => string} */
 const textOf = unshadowed(Node.prototype, "textContent");
 
+const IS_WEBKIT = navigator.vendor.startsWith("Apple");
+
 const { hasChildNodes } = Node.prototype;
 const { getAttribute, getAttributeNames, matches: matchesSelector, checkVisibility } = Element.prototype;
 /** @type {(element: Element, name: string) => string | null} */
@@ -62,6 +64,7 @@ function isElement(node) {
  * @returns {T}
  */
 function bare(node) {
+  if (node instanceof Document) return /** @type {any} */ (node === document ? thisDocument : node);
   if (!(node instanceof HTMLFormElement)) return node;
   return new Proxy(node, {
     get(form, name) {
@@ -70,6 +73,14 @@ function bare(node) {
     },
   });
 }
+
+/** In the page's own world, named forms and images shadow the document's properties in the same way. */
+const thisDocument = new Proxy(/** @type {Document} */ ({}), {
+  get(_, name) {
+    const member = Reflect.get(Object.getPrototypeOf(document), name, document);
+    return typeof member === "function" ? member.bind(document) : member;
+  },
+});
 
 const SHADOW_HOSTS = setOf(`article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main
   nav p section span`);
@@ -83,6 +94,8 @@ const powers = {
   closedRootOf: (host) => closedRoots.get(host),
   /** @type {(element: Element, tag: string) => boolean} a guess, where the route cannot find listeners */
   mayListen: () => false,
+  /** @type {(element: Element, tag: string) => boolean} a guess, where the route cannot find closed roots */
+  mayHideRoot: () => false,
 };
 
 /** @param {string} tag */
@@ -156,7 +169,7 @@ const isWithin = (inner, outer) => lineage(inner).includes(outer);
 /** The document and every shadow root within reach. */
 function allRoots() {
   /** @type {(Document | ShadowRoot)[]} */
-  const roots = [document];
+  const roots = [thisDocument];
   for (const root of roots) {
     for (const element of root.querySelectorAll("*")) {
       const inner = rootOf(element);
@@ -166,10 +179,10 @@ function allRoots() {
   return roots;
 }
 
-const showsPdf = () => document.contentType === "application/pdf";
+const showsPdf = () => thisDocument.contentType === "application/pdf";
 
 function focusedElement() {
-  let focused = document.activeElement;
+  let focused = thisDocument.activeElement;
   for (let inner; focused && (inner = rootOf(focused)?.activeElement);) focused = inner;
   return focused;
 }
@@ -179,7 +192,7 @@ function focusedElement() {
  * @param {number} y
  */
 function elementAt(x, y) {
-  let hit = document.elementFromPoint(x, y);
+  let hit = thisDocument.elementFromPoint(x, y);
   for (let root; hit && (root = rootOf(hit));) {
     // Over slotted text `elementFromPoint` answers with the host, while the list has what is drawn.
     const inner = root.elementsFromPoint(x, y)[0];
@@ -192,7 +205,7 @@ function elementAt(x, y) {
 /** The modal dialog that makes the rest of the document inert. */
 function topModal() {
   const around = lineage(focusedElement()).find((element) => matches(element, "dialog:modal"));
-  return around ?? [...document.querySelectorAll("dialog:modal")].at(-1) ?? null;
+  return around ?? [...thisDocument.querySelectorAll("dialog:modal")].at(-1) ?? null;
 }
 
 /** @param {string} text */

@@ -184,5 +184,5 @@ function keyTarget({ arming }) {
     if (focused) noteEdited(focused);
     arm((event) => !(event instanceof MouseEvent));
   }
-  return { frame: null, row: focused && focused !== document.body ? describe(focused) : null };
+  return { frame: null, row: focused && focused !== thisDocument.body ? describe(focused) : null };
 }

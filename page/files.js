@@ -67,7 +67,7 @@ function linkOf({ target }) {
  * @param {{url: string, name: string}} request
  */
 function saveLink({ url, name }) {
-  const link = /** @type {HTMLAnchorElement} */ (document.createElementNS("http://www.w3.org/1999/xhtml", "a"));
+  const link = /** @type {HTMLAnchorElement} */ (thisDocument.createElementNS("http://www.w3.org/1999/xhtml", "a"));
   Object.assign(link, { href: url, download: name }).click();
   return null;
 }

@@ -24,10 +24,10 @@ function moveFocus(element) {
   else /** @type {HTMLElement | null} */ (before)?.blur();
   for (const [target, type] of listeners) target?.removeEventListener(type, note, true);
   const now = focusedElement();
-  if (told || now === before || document.hasFocus()) return;
+  if (told || now === before || thisDocument.hasFocus()) return;
   /** @type {(target: Element | null, names: string[], relatedTarget: Element | null) => void} */
   const tell = (target, names, relatedTarget) => {
-    if (!target || target === document.body) return;
+    if (!target || target === thisDocument.body) return;
     for (const [bubbles, name] of names.entries())
       target.dispatchEvent(new FocusEvent(name, { bubbles: bubbles > 0, composed: true, relatedTarget }));
   };
@@ -48,7 +48,7 @@ function isPassedOver(element) {
 /** @param {HTMLInputElement} radio */
 function radioGroupOf(radio) {
   const root = /** @type {ParentNode} */ (radio.getRootNode());
-  return [...root.querySelectorAll("input")].filter(
+  return [...bare(root).querySelectorAll("input")].filter(
     (other) =>
       other === radio ||
       (other.type === "radio" &&
@@ -75,10 +75,10 @@ function tabOn(step) {
       bare(node).checkVisibility({ visibilityProperty: true }) &&
       !isInert(node) &&
       !isPassedOver(node);
-    if (isStop || (node === from && node !== document.body)) stops.push(node);
+    if (isStop || (node === from && node !== thisDocument.body)) stops.push(node);
     forEachChild(node, tagOf(node), rootOf(node), visit);
   };
-  visit(document.documentElement);
+  visit(thisDocument.documentElement);
   stops.sort((one, other) => rank(one) - rank(other));
   const at = from ? stops.indexOf(from) : -1;
   const next = (at < 0 ? stops.at(Math.min(step, 0)) : stops[at + step]) ?? null;

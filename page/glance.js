@@ -99,7 +99,7 @@ class Glance {
   #readLook() {
     const { style, tag } = this;
     const display = style.display;
-    let look = style.cursor === "pointer" ? POINTER : 0;
+    let look = style.cursor === "pointer" || style.cursor === "grab" ? POINTER : 0;
     if (display === "inline" || display === "contents") return look | INLINE;
     if (display.startsWith("inline") || display === "table-cell") look |= SPACED;
     if (tag === "html" || tag === "body") return look;

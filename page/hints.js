@@ -32,7 +32,7 @@ function possibleHosts() {
   /** @type {Element[]} */
   const hosts = [];
   /** @type {(Document | ShadowRoot)[]} */
-  const roots = [document];
+  const roots = [thisDocument];
   for (const root of roots) {
     const elements = root.querySelectorAll(":not(a, td, tr, li, code, option)");
     for (let at = 0, { length } = elements; at < length; at++) {

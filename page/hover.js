@@ -42,7 +42,7 @@ function hoverRulesIn(rules, outer = "") {
 }
 
 function hoverRules() {
-  return [...document.styleSheets].flatMap((sheet) => {
+  return [...thisDocument.styleSheets].flatMap((sheet) => {
     try {
       const known = hoverRulesBySheet.get(sheet);
       if (known?.count === sheet.cssRules.length) return known.rules;
@@ -58,7 +58,7 @@ function hoverRules() {
 
 /** @param {HoverRule[]} rules */
 function elementsThatPointOnHover(rules) {
-  return new Set(rules.flatMap(({ host, shown }) => (shown ? [] : [...document.querySelectorAll(host)])));
+  return new Set(rules.flatMap(({ host, shown }) => (shown ? [] : [...thisDocument.querySelectorAll(host)])));
 }
 
 /** @type {WeakSet<Element>} the elements to hover over so that hidden ones show */

@@ -1,7 +1,5 @@
 // Keys made by script, and what each does unless the page cancels it.
 
-/** WebKit announces an editing command with `beforeinput`; other engines fire only `input`. */
-const ANNOUNCES_EDITS = navigator.vendor.startsWith("Apple");
 /** @type {Record<string, string>} by input type */
 const EDITING_COMMANDS = {
   deleteContentBackward: "delete",
@@ -47,8 +45,9 @@ const unannounced = new WeakSet();
 function edit(inputType, data = null) {
   const field = focusedElement();
   if (!field) return;
-  if (!ANNOUNCES_EDITS && !field.dispatchEvent(new InputEvent("beforeinput", { ...BUBBLING, inputType, data }))) return;
-  document.execCommand(EDITING_COMMANDS[inputType] ?? inputType, false, data ?? undefined);
+  // Only WebKit announces an editing command by itself.
+  if (!IS_WEBKIT && !field.dispatchEvent(new InputEvent("beforeinput", { ...BUBBLING, inputType, data }))) return;
+  thisDocument.execCommand(EDITING_COMMANDS[inputType] ?? inputType, false, data ?? undefined);
   unannounced.add(field);
   field.addEventListener("change", () => unannounced.delete(field), { once: true });
 }
@@ -57,7 +56,7 @@ function edit(inputType, data = null) {
 function submitImplicitly(field) {
   if (unannounced.has(field)) announce(field, "change");
   if (!field.form) return;
-  const root = /** @type {ParentNode} */ (field.getRootNode());
+  const root = /** @type {ParentNode} */ (bare(field.getRootNode()));
   const controls = [...root.querySelectorAll("input"), ...root.querySelectorAll("button")]
     .filter((control) => control.form === field.form)
     .sort((one, other) => (one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
@@ -104,7 +103,7 @@ function stepThrough(control, key) {
 }
 
 function dismissTopLayer() {
-  const popover = [...document.querySelectorAll("[popover]:not([popover=manual])")].findLast(isPlainlyDrawn);
+  const popover = [...thisDocument.querySelectorAll("[popover]:not([popover=manual])")].findLast(isPlainlyDrawn);
   if (popover instanceof HTMLElement) return popover.hidePopover();
   const modal = topModal();
   if (modal instanceof HTMLDialogElement && modal.dispatchEvent(new Event("cancel", { cancelable: true })))
@@ -146,7 +145,7 @@ function actOnKey(focused, input) {
   const { ctrlKey, metaKey, shiftKey } = input.modifiers;
   if (key === "Tab") tabOn(shiftKey ? -1 : 1);
   else if (key === "Escape") dismissTopLayer();
-  else if (key === "a" && (ctrlKey || metaKey)) document.execCommand("selectAll");
+  else if (key === "a" && (ctrlKey || metaKey)) thisDocument.execCommand("selectAll");
   else if (stepThrough(focused, key)) return;
   else if (takesText(focused)) keyInField(focused, input);
   else if (key === "Enter" && matches(focused, PRESSED_BY_ENTER)) /** @type {HTMLElement} */ (focused).click();
@@ -161,7 +160,7 @@ function actOnKey(focused, input) {
 /** @param {KeyInput} input */
 function synthesizeKey(input) {
   const { type, key, modifiers } = input;
-  const focused = focusedElement() ?? document.documentElement;
+  const focused = focusedElement() ?? thisDocument.documentElement;
   /** @type {(name: string, keyCode: number, charCode?: number) => boolean} */
   const fire = (name, keyCode, charCode = 0) => {
     // Closure and jQuery read the legacy codes.

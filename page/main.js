@@ -21,7 +21,6 @@ const READS = {
   saveSelf: ({ name }) => saveLink({ url: location.href, name }),
   scrollPane,
   keyTarget,
-  isDraggable: ({ target }) => draggableAround(elementOf(target)) !== null,
   check: ({ target }) => describe(elementOf(target)),
   hover: ({ inputs }) => synthesize({ inputs: inputs.filter((/** @type {Input} */ { type }) => type === "move") }),
 };

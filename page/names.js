@@ -73,7 +73,7 @@ function labelIndex(root) {
   let index = labelIndexes.get(root);
   if (!index) {
     labelIndexes.set(root, (index = new Map()));
-    for (const label of root.querySelectorAll("label")) {
+    for (const label of bare(root).querySelectorAll("label")) {
       if (label.control) index.set(label.control, [...(index.get(label.control) ?? []), label]);
     }
   }
@@ -106,7 +106,7 @@ function givenName(element, tag) {
 function labellingElements(element) {
   const root = /** @type {Document | ShadowRoot} */ (bare(element).getRootNode());
   const ids = (attribute(element, "aria-labelledby") ?? "").split(/\s+/);
-  const found = ids.flatMap((id) => root.getElementById(id) ?? []);
+  const found = ids.flatMap((id) => bare(root).getElementById(id) ?? []);
   return found.length ? found : [...(bare(element).ariaLabelledByElements ?? [])];
 }
 

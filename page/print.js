@@ -326,8 +326,8 @@ class Printer {
 function outline(request) {
   const target = request.root ? elementOf(request.root) : null;
   const section = target && roleOf(target) === "heading" ? refOf(target) : 0;
-  const root = target && !section ? target : document.documentElement;
-  const isWhole = root === document.documentElement;
+  const root = target && !section ? target : thisDocument.documentElement;
+  const isWhole = root === thisDocument.documentElement;
   const print = () => {
     const printer = new Printer(request);
     const walk = root && new Walk(root);
@@ -343,7 +343,7 @@ function outline(request) {
   if (size > request.budget && !target) printer.flagRowsOnScreen();
   return {
     rows: section ? sectionOf(printer.rows, section) : printer.rows,
-    title: squeeze(document.title),
+    title: squeeze(thisDocument.title),
     incomplete,
     isPdf: showsPdf(),
   };

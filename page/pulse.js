@@ -110,7 +110,7 @@ function watchRoot(root) {
 function isPassing(animation, properties) {
   const { effect } = animation;
   if (animation.playState !== "running" || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return false;
-  if (effect.getComputedTiming().endTime === Infinity || animation.timeline !== document.timeline) return false;
+  if (effect.getComputedTiming().endTime === Infinity || animation.timeline !== thisDocument.timeline) return false;
   return effect
     .getKeyframes()
     .some((frame) => Object.keys(frame).some((key) => !key.endsWith("Color") && properties.test(key)));
@@ -119,7 +119,7 @@ function isPassing(animation, properties) {
 /** A document does not list the animations of its shadow roots. */
 function allAnimations() {
   for (const root of pace.roots) if (!root.isConnected) pace.roots.delete(root);
-  return [...pace.roots].flatMap((root) => root.getAnimations());
+  return [...pace.roots].flatMap((root) => bare(root).getAnimations());
 }
 
 /**
@@ -149,7 +149,7 @@ function pulse({ restart, disarm }) {
   if (disarm) armed = null;
   pace.askedAt = performance.now();
   // Watching a large document while it is parsed would slow it down.
-  if (document.readyState !== "loading") watchRoot(document);
+  if (thisDocument.readyState !== "loading") watchRoot(document);
   noteChanges(changeWatcher.takeRecords());
   if (restart) unsettle();
   pace.announcers = pace.announcers.filter((element) => bare(element).checkVisibility() && announcesMore(element));
@@ -158,8 +158,8 @@ function pulse({ restart, disarm }) {
     document: documentId,
     url: location.href,
     origin: self.origin,
-    readiness: document.readyState,
-    elements: document.getElementsByTagName("*").length,
+    readiness: thisDocument.readyState,
+    elements: thisDocument.getElementsByTagName("*").length,
     changes: pace.changes,
     additions: pace.additions,
     quietMs: performance.now() - pace.changedAt,

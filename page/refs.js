@@ -253,7 +253,7 @@ function select({ selector }) {
     throw new Refusal("value_selector");
   }
   try {
-    document.createDocumentFragment().querySelector(selector);
+    thisDocument.createDocumentFragment().querySelector(selector);
   } catch {
     throw new Refusal("bad_selector");
   }

@@ -95,7 +95,7 @@ const isControlRole = (role) => PRESSABLE_ROLES.has(role) || FIELD_ROLES.has(rol
 
 /** @param {Element} element */
 function isEditor(element) {
-  if (element === document.body && document.designMode === "on") return true;
+  if (element === thisDocument.body && thisDocument.designMode === "on") return true;
   if (attribute(element, "contenteditable") === null) return false;
   const editable = element instanceof HTMLElement && bare(element).isContentEditable;
   return editable && !bare(element).parentElement?.isContentEditable;

@@ -7,7 +7,7 @@ function scrollerAround(element) {
 
 /** Applications often pin the document and scroll a pane instead. */
 function mainScroller() {
-  const page = document.scrollingElement ?? document.documentElement;
+  const page = thisDocument.scrollingElement ?? thisDocument.documentElement;
   const modal = topModal();
   if (!modal && (page.scrollHeight > innerHeight + 1 || page.scrollWidth > innerWidth + 1)) return page;
   const panes = [modal ?? [], ...(modal ? [modal] : allRoots()).map((root) => [...root.querySelectorAll("*")])]
@@ -21,7 +21,7 @@ function mainScroller() {
 /** @param {{target: Target | null, direction: string | null, pixels: number | null}} request */
 function scrollPane({ target, direction, pixels }) {
   const element = target && elementOf(target);
-  const pane = element ? (scrollerAround(element) ?? document.scrollingElement ?? element) : mainScroller();
+  const pane = element ? (scrollerAround(element) ?? thisDocument.scrollingElement ?? element) : mainScroller();
   const sideways = direction === "left" || direction === "right";
   const position = () => Math.abs(sideways ? pane.scrollLeft : pane.scrollTop);
   const view = sideways ? pane.clientWidth : Math.min(pane.clientHeight, innerHeight);

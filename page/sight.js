@@ -16,7 +16,7 @@ function isPutAway(element, style, inScroller) {
     return box.right <= 0 || box.bottom <= 0 || box.left >= innerWidth || box.top >= innerHeight;
   }
   if (inScroller) return Number.parseFloat(style.left) <= -999 || Number.parseFloat(style.top) <= -999;
-  const leftmost = document.dir === "rtl" ? innerWidth - document.documentElement.scrollWidth : 0;
+  const leftmost = thisDocument.dir === "rtl" ? innerWidth - thisDocument.documentElement.scrollWidth : 0;
   return box.right + scrollX <= leftmost || box.bottom + scrollY <= 0;
 }
 
@@ -91,7 +91,7 @@ const NO_COLOUR = "rgba(0, 0, 0, 0)";
  */
 function backdropOf(element, style) {
   if (!element) {
-    const isWhite = self === top && getComputedStyle(document.documentElement).colorScheme === "normal";
+    const isWhite = self === top && getComputedStyle(thisDocument.documentElement).colorScheme === "normal";
     return isWhite ? "rgb(255, 255, 255)" : "";
   }
   let colour = backdrops.get(element);
@@ -142,8 +142,9 @@ function isLegible(element, style) {
  * @param {CSSStyleDeclaration} style
  */
 function isScroller(element, style) {
-  if (element === document.scrollingElement) return false;
-  if (element === document.body && getComputedStyle(document.documentElement).overflow === "visible") return false;
+  if (element === thisDocument.scrollingElement) return false;
+  if (element === thisDocument.body && getComputedStyle(thisDocument.documentElement).overflow === "visible")
+    return false;
   return (
     (bare(element).scrollHeight > bare(element).clientHeight + 1 && /auto|scroll/.test(style.overflowY)) ||
     (bare(element).scrollWidth > bare(element).clientWidth + 1 && /auto|scroll/.test(style.overflowX))

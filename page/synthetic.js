@@ -70,7 +70,7 @@ function focusUnderPointer(hit, at) {
   const focusable = lineage(hit).find(isFocusable);
   moveFocus(focusable ?? null);
   if (!(focusable instanceof HTMLElement) || !bare(focusable).isContentEditable) return;
-  const caret = document.caretRangeFromPoint(at.x, at.y);
+  const caret = thisDocument.caretRangeFromPoint(at.x, at.y);
   if (caret && focusable.contains(caret.startContainer))
     getSelection()?.collapse(caret.startContainer, caret.startOffset);
 }
@@ -78,7 +78,7 @@ function focusUnderPointer(hit, at) {
 /** @param {MouseInput} input */
 function synthesizeMouse(input) {
   const { type, at, button, count } = input;
-  const [hit, init] = [elementAt(at.x, at.y) ?? document.documentElement, mouseInit(input)];
+  const [hit, init] = [elementAt(at.x, at.y) ?? thisDocument.documentElement, mouseInit(input)];
   if (continueDrag(type, hit, init)) return;
   const { press } = pointer;
   const target = pointer.captor?.isConnected && press ? pointer.captor : hit;

@@ -53,7 +53,7 @@ function stillHolds({ target, text }) {
 
 /**
  * @param {{text: string}} request
- * @returns {{verdict: "exact" | "reformatted" | "lost" | "gone", rows: Row[]}}
+ * @returns {{verdict: "exact" | "reformatted" | "lost" | "gone", rows: Row[], painted?: boolean}}
  */
 function readBack({ text }) {
   let { boxes } = typing;
@@ -92,5 +92,5 @@ function readBack({ text }) {
     held().includes(old) &&
     !keeps(old, text) &&
     keeps(text, held().replace(old, ""));
-  return { verdict: !appended && keeps(text, held()) ? "reformatted" : "lost", rows };
+  return { verdict: !appended && keeps(text, held()) ? "reformatted" : "lost", rows, painted: pace.painted };
 }

@@ -34,7 +34,7 @@ class Walk {
       pointer: false,
       delegated: false,
       inert: isInert(root),
-      inScroller: root !== document.documentElement,
+      inScroller: root !== thisDocument.documentElement,
       preformatted: false,
       mute: false,
       clip: "",
@@ -175,7 +175,8 @@ class Walk {
       !((role === "" || role === "listitem") && isCasing(element, out.slice(start)));
     const scrolls = (look & MAY_SCROLL || tag === "body") && tag !== "pre" && isScroller(element, glance.style);
     const hovers = hoverHosts.has(element);
-    const actionable = clickable || scrolls || hovers;
+    const isSealed = out.length === start && powers.mayHideRoot(element, tag);
+    const actionable = clickable || scrolls || hovers || isSealed;
     // Within a control's name, only other controls are worth a line.
     if (!actionable && (!role || outer.mute || OPAQUE_ROLES.has(role))) return;
     const item = containerOf(glance, role, actionable);
@@ -184,6 +185,7 @@ class Walk {
     item.inline = (look & (INLINE | SPACED)) !== 0;
     if (!role && !clickable) item.role = "generic";
     if (scrolls) item.states += " [scrollable]";
+    if (isSealed) item.states += " [out of reach on this route]";
     if (hovers) item.states += " [hover]";
     if (item.role === "clickable") nameClickable(item);
     this.add(item, out, scope);
@@ -198,7 +200,7 @@ class Walk {
     if (outer.delegated && (role === "row" || role === "listitem")) return true;
     if (this.pointsOnHover.has(element)) return true;
     if (quiet) return false;
-    if (attribute(element, "onclick") !== null) return element !== document.body;
+    if (attribute(element, "onclick") !== null) return element !== thisDocument.body;
     if (attribute(element, "draggable") === "true") return true;
     const order = attribute(element, "tabindex");
     if (order === null) return false;
@@ -245,7 +247,7 @@ class Walk {
     if (item.actionable && role === "img" && !item.name) guess(item);
     if (item.actionable || (!scope.mute && (item.name || role !== "img"))) this.add(item, out, scope);
     if (element instanceof HTMLImageElement && element.useMap) {
-      const map = document.querySelector(`map[name="${CSS.escape(element.useMap.slice(1))}"]`);
+      const map = thisDocument.querySelector(`map[name="${CSS.escape(element.useMap.slice(1))}"]`);
       for (const area of map?.querySelectorAll("area[href]") ?? []) this.add(itemOf(area), out, scope);
     }
     return !drawing;

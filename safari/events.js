@@ -174,7 +174,7 @@ const COMMANDS = {
   },
   /**
    * Moves the pointer, or clicks with it.
-   * @param {Place & {bounds: Bounds, x: number, y: number, button: keyof BUTTONS | null, clicks: number, flags: number}} request
+   * @param {Place & {bounds: Bounds, x: number, y: number, button: keyof typeof BUTTONS | null, clicks: number, flags: number}} request
    */
   mouse({ x, y, button, clicks, flags, ...request }) {
     ObjC.import("CoreGraphics");

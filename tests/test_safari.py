@@ -142,8 +142,11 @@ def test_frames_and_roots_within_reach_are_used_and_the_rest_is_marked(agent, si
     foreign = site.page("<body style='background: #f00'>marker", "deny.test")
     html = f"""<meta http-equiv=content-security-policy content="script-src 'unsafe-inline'">
     <iframe src="{inner}"></iframe><iframe src="{foreign}"></iframe><div id=host></div>
+    <div id=shut></div><div style="height: 9px"></div>
+    <script>shut.attachShadow({{mode: 'closed'}}).append('Shut')</script>
     <script>host.attachShadow({{mode: 'open'}}).innerHTML = '<button onclick=report(1)>Shadowed</button>'</script>"""
     page = agent.open(site.page(html))
+    assert page.text.count("generic [out of reach on this route]") == 1
     assert "iframe [out of reach on this route]" in page and "marker" not in page
     agent.ok("type", target=page.ref("Inner"), text="typed")
     agent.ok("click", target=page.ref("Shadowed"))
@@ -264,3 +267,12 @@ def test_auto_takes_safari_where_it_is_the_default_browser(machine, mac, site):
     assert "Using Safari" in machine.serve("--headless").ok("tabs", action="list")
     mac.default_browser = "org.mozilla.firefox"
     assert "without the user's logins" in machine.serve("--headless").ok("tabs", action="list")
+
+
+def test_a_hidden_page_gets_the_frames_that_it_waits_for(agent, site):
+    hides = """<script>Object.defineProperty(Document.prototype, 'hidden', {get: () => true});
+    let frames = 0; requestAnimationFrame = () => ++frames;</script>"""
+    draws = "requestAnimationFrame(() => p.append('Drawn')); cancelAnimationFrame(requestAnimationFrame(report))"
+    page = agent.open(site.page(f'{hides}<p id=p></p><button onclick="{draws}">Draw</button>'))
+    assert "Drawn" in agent.ok("click", target=page.ref("Draw"))
+    site.expect()

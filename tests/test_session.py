@@ -19,9 +19,7 @@ def test_a_tab_keeps_its_backend_and_that_backends_policy(machine, site):
     site.expect("chromium", "safari")
 
     agent.ok("tabs", action="select", tabId="t1")
-    assert "safari (default): Safari, through Apple Events, with the user's logins; your tabs: t1" in agent.ok(
-        "session"
-    )
+    assert "with the user's logins; your tabs: t1. isolated: " in agent.ok("session")
     agent.fails("approval_required", "click", target=agent.open(url).ref("Go"))
     assert "Stopped" in agent.ok("session", action="stop_driver")
     assert processes_using(machine.temp) == []

@@ -37,8 +37,12 @@ def do_a_task(agent, site):
     agent.fails("denied", "navigate", url=site.redirect(site.page("marker", "deny.test")))
 
 
-def test_a_task_in_webkit(agent, site):
+def test_a_task_in_webkit(machine, route, site):
+    machine.env["LANG"] = "C.UTF-8"
+    agent = machine.start(route)
     do_a_task(agent, site)
+    agent.open(site.page("<p>Text"))
+    assert agent.evaluate("() => new Intl.Locale(navigator.language).language") == "en"
 
 
 def test_a_remote_end_does_the_same_task_and_its_session_is_ended(machine, site):

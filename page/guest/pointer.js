@@ -6,6 +6,17 @@ const POINTER_EVENTS = setOf("click dblclick mousedown mouseup pointerdown point
 // is there for a listener.
 powers.mayListen = (element, tag) =>
   (tag === "a" && attribute(element, "name") === null) || bare(/** @type {HTMLElement} */ (element)).onclick != null;
+// An empty element that has a height all the same has its content in a closed root.
+powers.mayHideRoot = (element, tag) => {
+  if (!canHostShadow(tag) || firstChildOf(element) || rootOf(element, tag) || !isDrawn(element)) return false;
+  const [own, parent] = [element.computedStyleMap(), getComputedStyle(flatParent(element) ?? element)];
+  /** @type {(property: string) => boolean} */
+  const isUnset = (property) => /^(auto|none|normal|0px|static)$/.test(String(own.get(property)));
+  const sizers = ["height", "min-height", "aspect-ratio", "padding-top", "padding-bottom", "position", "content"];
+  const isStretched = /flex|grid|table/.test(parent.display) && !tag.includes("-");
+  const hasPseudo = ["::before", "::after"].some((part) => !/^no/.test(getComputedStyle(element, part).content));
+  return element.clientHeight + Number(tag.includes("-")) > 0 && sizers.every(isUnset) && !isStretched && !hasPseudo;
+};
 wrap(EventTarget.prototype, "addEventListener", (proceed, target, given) => {
   if (POINTER_EVENTS.has(given[0]) && given[1] !== catchChooser && target instanceof Element) learn(target);
   return proceed(...given);
@@ -42,5 +53,5 @@ addEventListener("mousemove", notePointer, { capture: true, passive: true });
 function bearings() {
   const seen = host.pointerSeen ?? null;
   [host.pointerSeen, host.attendedUntil] = [null, Math.max(host.attendedUntil ?? 0, Date.now() + ATTENDED_MS.users)];
-  return { width: innerWidth, height: innerHeight, hasFocus: document.hasFocus(), pointer: seen };
+  return { width: innerWidth, height: innerHeight, hasFocus: thisDocument.hasFocus(), pointer: seen };
 }

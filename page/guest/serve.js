@@ -85,6 +85,7 @@ const guest = Object.assign(runtime, {
     const { method, permit } = JSON.parse(message);
     if (manner.isOwnTab || permit?.mayAct)
       host.attendedUntil = Date.now() + ATTENDED_MS[manner.isOwnTab ? "own" : "users"];
+    if (isAttended() && thisDocument.hidden) playFrame();
     pendingScript = script ?? null;
     const answered = method === "bearings" ? JSON.stringify(bearings()) : call(message);
     const latest = method === "pulse" ? answered : call(JSON.stringify({ method: "pulse", request: {} }));

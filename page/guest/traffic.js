@@ -46,7 +46,7 @@ let destination = "";
  * @param {string | null} target
  */
 function noteDeparture(to, target) {
-  const name = target ?? document.querySelector("base[target]")?.getAttribute("target") ?? "";
+  const name = target ?? thisDocument.querySelector("base[target]")?.getAttribute("target") ?? "";
   if (name === "_top" || (window === top && ["", "_self", "_parent"].includes(name))) {
     const staysHere = to.includes("#") && to.split("#")[0] === location.href.split("#")[0];
     if (/^(https?|blob|data):/.test(to) && !staysHere) news.leaving = { started: false, to: (destination = to) };

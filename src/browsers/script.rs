@@ -40,8 +40,15 @@ const SHARED: &str = joined!(
     "circumstances",
     "main"
 );
-const GUEST: &str =
-    joined!("guest/serve", "guest/traffic", "guest/dialogs", "guest/console", "guest/pointer", "guest/errands");
+const GUEST: &str = joined!(
+    "guest/serve",
+    "guest/traffic",
+    "guest/dialogs",
+    "guest/console",
+    "guest/pointer",
+    "guest/drawing",
+    "guest/errands"
+);
 
 /// For a world of the script's own.
 pub fn page_script() -> &'static str {

@@ -58,7 +58,7 @@ impl Hands<'_> {
     /// What our own line has to add.
     pub fn caveat(&self) -> &'static str {
         match self.touch {
-            Touch::Fallback => " The input was made by script, which some pages ignore: this tab takes no other now.",
+            Touch::Fallback => " The input was made by script, which some pages ignore.",
             Touch::System => " That was real input, for which Safari took the user's focus.",
             Touch::Native | Touch::Driver | Touch::Script => "",
         }

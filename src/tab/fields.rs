@@ -1,9 +1,13 @@
 //! Filling fields, and reading back that they hold what was put in.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
 
 use super::aim::{Hands, Purpose};
+use super::frame::{Frame, LONGEST_FRAME};
 use super::locate::{Located, Target};
 use super::plan::{Plan, Verb};
 use super::pointer::Click;
@@ -18,6 +22,7 @@ use crate::util::count;
 
 const MOST_TYPED_BYTES: usize = 1 << 20;
 const MOST_KEYS: usize = 1000;
+const TIME_FOR_A_LATE_FRAME: Duration = Duration::from_secs(1);
 const NO_FOCUS: &str = "would not take the focus";
 
 #[derive(Clone, Copy, Default)]
@@ -69,6 +74,9 @@ pub(super) enum Verdict {
 struct ReadBack {
     verdict: Verdict,
     rows: Vec<Line>,
+    /// A frame has been drawn since the typing.
+    #[serde(default)]
+    painted: bool,
 }
 
 impl Verdict {
@@ -176,11 +184,11 @@ impl Visit<'_> {
             self.tally(&located.frames).await?;
         }
         let read_back = match settled {
-            Ok(()) => self.call(frame, "readBack", json!({"text": text})).await,
+            Ok(()) => self.read_back(frame, text).await,
             Err(error) => Err(error),
         };
         match read_back {
-            Ok(ReadBack { verdict: Verdict::Lost, rows }) => {
+            Ok(ReadBack { verdict: Verdict::Lost, rows, .. }) => {
                 let advice =
                     if typing.slowly { "See what the field accepts." } else { "See what it accepts, or try `slowly`." };
                 let error = Error::new(
@@ -200,6 +208,18 @@ impl Visit<'_> {
                 Ok(Verdict::Gone)
             }
             Err(error) => Err(error),
+        }
+    }
+
+    /// An editor may draw its text only with the next frame, which a busy machine can be slow to bring.
+    async fn read_back(&self, frame: &Frame, text: &str) -> Result<ReadBack> {
+        let began = Instant::now();
+        loop {
+            let held: ReadBack = self.call(frame, "readBack", json!({"text": text})).await?;
+            if held.verdict != Verdict::Lost || held.painted || began.elapsed() > TIME_FOR_A_LATE_FRAME {
+                return Ok(held);
+            }
+            sleep(LONGEST_FRAME / 2).await;
         }
     }
 

@@ -175,10 +175,7 @@ impl Visit<'_> {
         let (start, end) = (self.authorize(start, &plans[0]).await?, self.authorize(end, &plans[1]).await?);
         let mut hands = self.hands(false).await?;
         // A driver's pointer starts no drag of HTML's, and no drag can be asked to be trusted.
-        if hands.touch == Touch::Script
-            || (hands.touch == Touch::Driver
-                && self.call(start.frame(), "isDraggable", json!({"target": start.unmarked()})).await?)
-        {
+        if hands.touch == Touch::Script || (hands.touch == Touch::Driver && start.frame().path == end.frame().path) {
             hands.touch = Touch::Fallback;
             self.has_pretended.store(false, Ordering::Relaxed);
         }

@@ -67,7 +67,7 @@ impl Safari {
         if !Osascript::exists() {
             return Err(Error::from(Fault::own(Fault::MISSING)));
         }
-        let name = "Safari, through Apple Events".to_owned();
+        let name = "Safari, through Apple Events (input is made by script unless `trusted`)".to_owned();
         Ok(Arc::new(Self {
             shared: Arc::new(Shared { tracker: Tracker::new(), window: tokio::sync::Mutex::default() }),
             identity: Identity { name, profile: Profile::WithLogins, launched: false, catches_redirects: false },

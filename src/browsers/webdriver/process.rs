@@ -89,6 +89,10 @@ impl Process {
             command.env(name, self.scratch.path());
         }
         command.env("DBUS_SESSION_BUS_ADDRESS", "disabled:").env("NO_AT_BRIDGE", "1");
+        // WebKitGTK takes `C.UTF-8` for a language, on which pages' `Intl` then throws.
+        if ["LC_ALL", "LC_CTYPE", "LANG"].iter().any(|name| std::env::var(name).is_ok_and(|it| it.starts_with("C."))) {
+            command.env("LC_ALL", "C");
+        }
     }
 
     fn join(&self, command: &mut Command) -> io::Result<()> {
