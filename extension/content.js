@@ -7,6 +7,9 @@ if (!Object.hasOwn(globalThis, "__valetkeyGreet") && globalThis.__valetkey) {
     runtime.powers.closedRootOf = (host) =>
       host instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(host) : null;
 
+  // For doorman.js, which is in another world.
+  runtime.powers.onFirstArming = () => void dispatchEvent(new Event("valetkey-present"));
+
   const GREETING = "valetkey-frame:";
   /** @type {(event: MessageEvent) => void} */
   const claim = (event) => {

@@ -4,7 +4,7 @@ declare var __valetkey:
   | {
       call(message: string): string;
       node(permit: unknown, ref: number): Node;
-      powers: { closedRootOf(host: Element): ShadowRoot | null | undefined };
+      powers: { closedRootOf(host: Element): ShadowRoot | null | undefined; onFirstArming: (() => void) | null };
     }
   | undefined;
 

@@ -1,6 +1,7 @@
 // The DevTools protocol through `chrome.debugger`. A session is `TAB` or, for a frame in another
 // process, `TAB/SESSION`.
 
+import { DOORMAN } from "./doorman.js";
 import { send } from "./link.js";
 
 /** @type {Map<number, Promise<void>>} */
@@ -34,6 +35,7 @@ function ensureAttached(tabId) {
       await chrome.debugger.attach({ tabId }, "1.3");
     });
     chrome.debugger.sendCommand({ tabId }, "Page.enable").catch(() => {});
+    chrome.debugger.sendCommand({ tabId }, "Page.addScriptToEvaluateOnNewDocument", DOORMAN).catch(() => {});
   };
   const attaching = attached.get(tabId) ?? begin();
   attached.set(tabId, attaching);

@@ -7,9 +7,11 @@ The case format is described in cases/README.md.
 from __future__ import annotations
 
 import argparse
+import re
 import signal
 import sys
 import time
+import tomllib
 from pathlib import Path
 
 from common.errors import SetupError
@@ -32,6 +34,7 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="test the oracles: leave out each key step, and pass a case only if it then fails",
     )
+    parser.add_argument("--core", action="store_true", help="run the core cases, and let a route's known gaps pass")
     parser.add_argument("--verbose", action="store_true", help="show every call on stderr")
     arguments = parser.parse_args()
     # `--only` also swallows the directories that follow it.
@@ -45,9 +48,11 @@ def main() -> int:
     arguments = parse_arguments()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     runner = Runner(SERVERS[arguments.server], arguments.browser, arguments.verbose)
-    failed = 0
+    known = tomllib.loads((LAB / "cases/gaps.toml").read_text()) if arguments.core else {}
+    gaps: dict[str, str] = known.get(arguments.browser or arguments.server, {})
+    failed = surprises = 0
     try:
-        cases = select_cases(arguments.directories or [LAB / "cases"], arguments.only)
+        cases = select_cases(arguments.directories or [LAB / "cases"], arguments.only or known.get("core", []))
         for case in cases:
             started = time.monotonic()
             reason = runner.run(case, arguments.skip_key)
@@ -56,16 +61,19 @@ def main() -> int:
                 print(f"= {case.name} {seconds:.1f} s: {reason or 'ok'}", file=sys.stderr)
             if arguments.skip_key:
                 reason = None if reason else "passes without its key step"
-            if reason:
-                failed += 1
-                print(f"FAIL {case.name}: {reason}", flush=True)
+            failed += bool(reason)
+            if reason and case.name in gaps and re.search(gaps[case.name], reason):
+                print(f"GAP {case.name}: {reason}", flush=True)
+            elif reason or case.name in gaps:
+                surprises += 1
+                print(f"FAIL {case.name}: {reason or 'passes, and is listed as a gap'}", flush=True)
     except SetupError as error:
         print(f"gauntlet: {error}", file=sys.stderr)
         return 2
     finally:
         runner.close()
     print(f"{len(cases) - failed} passed, {failed} failed")
-    return 1 if failed else 0
+    return 1 if surprises else 0
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ function reaches(hit, element) {
   const chain = lineage(hit);
   const at = chain.findIndex((link) => link === element || faces.includes(link));
   // A click that enters a frame is that frame's, and has to be judged as such.
-  if (!hit || matches(hit, FRAME_SELECTOR)) return false;
+  if (!hit || matches(hit, FRAME_SELECTOR) || powers.mayHideRoot(hit, tagOf(hit))) return false;
   if (at < 0) return isDrawnValue(hit, element);
   const own = chain[at];
   /** @type {(inner: Element) => boolean} */
@@ -123,6 +123,7 @@ function pointsOn(element, surface) {
  */
 function obstruction(hit, wanted) {
   if (!hit) return new Refusal("off_screen");
+  if (powers.mayHideRoot(hit, tagOf(hit)) && isWithin(hit, wanted)) return new Refusal("sealed");
   if (matches(hit, FRAME_SELECTOR) && isWithin(hit, wanted)) return new Refusal("is_frame");
   if (isWithin(wanted, hit))
     return new Refusal(getComputedStyle(wanted).pointerEvents === "none" ? "no_pointer" : "off_screen");

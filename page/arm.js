@@ -50,6 +50,8 @@ function currentPlace() {
  */
 function arm(accepts, press) {
   listen();
+  powers.onFirstArming?.();
+  powers.onFirstArming = null;
   arrivedAt = -Infinity;
   armed = { ...press, accepts, place: currentPlace(), until: performance.now() + ARMED_FOR_MS };
   tally = emptyTally();

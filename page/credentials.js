@@ -80,5 +80,12 @@ function exposure() {
     const { x, y, width, height } = boxOf(frame);
     return { ref: refOf(frame), x, y, width, height };
   };
-  return { frames: frames.map(placed), credential: drawn("input, textarea").some(isReadable) };
+  const sealed = roots
+    .flatMap((root) => [...root.querySelectorAll(":empty")])
+    .filter((it) => powers.mayHideRoot(it, tagOf(it)));
+  return {
+    frames: frames.map(placed),
+    sealed: sealed.map(placed),
+    credential: drawn("input, textarea").some(isReadable),
+  };
 }

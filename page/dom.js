@@ -96,6 +96,8 @@ const powers = {
   mayListen: () => false,
   /** @type {(element: Element, tag: string) => boolean} a guess, where the route cannot find closed roots */
   mayHideRoot: () => false,
+  /** @type {(() => void) | null} */
+  onFirstArming: null,
 };
 
 /** @param {string} tag */

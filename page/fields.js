@@ -179,6 +179,7 @@ function keyTarget({ arming }) {
     if (arming) arm(() => false);
     return { frame: refOf(focused), row: null };
   }
+  if (arming && focused && powers.mayHideRoot(focused, tagOf(focused))) throw new Refusal("sealed");
   if (arming) {
     typing.boxes = [];
     if (focused) noteEdited(focused);

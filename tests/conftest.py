@@ -27,10 +27,11 @@ def pytest_generate_tests(metafunc):
     mark = metafunc.definition.get_closest_marker("routes")
     routes = mark.args if mark else getattr(metafunc.module, "ROUTES", CHROMIUM)
     routes = os.environ["ROUTES"].split(",") if "ROUTES" in os.environ else routes
-    named = {mark.args[0] for mark in metafunc.definition.iter_markers("parametrize")}
+    given = [mark.args[0] for mark in metafunc.definition.iter_markers("parametrize")]
+    named = {name for names in given for name in ([names] if isinstance(names, str) else names)}
     if "route" in metafunc.fixturenames and "route" not in named:
         metafunc.parametrize("route", routes)
-    if "shared" in metafunc.fixturenames and "shared" not in named:
+    if "shared" in metafunc.fixturenames:
         metafunc.parametrize("shared", routes, indirect=True, scope="session")
 
 

@@ -13,9 +13,13 @@ from harness.routes import EVERY, holding_dialogs
 FORM = "<button onclick=\"report('sent')\">Count</button><input aria-label=Note><input type=password aria-label=Pin>"
 ROUTES = EVERY
 both_eras = pytest.mark.parametrize("era", [LEGACY, MODERN])
+# An era is the host's business and a route the browser's, so they take turns.
+routes_and_eras = pytest.mark.parametrize(
+    ("route", "era"), [*zip(EVERY, [LEGACY, MODERN] * 2, strict=True), ("isolated", MODERN)]
+)
 
 
-@both_eras
+@routes_and_eras
 def test_once_covers_one_call_and_an_hour_covers_the_origin(machine, route, site, era):
     agent = machine.start(route, era=era, decide="once")
     page = agent.open(site.page(FORM, "ask.test"))
@@ -37,7 +41,7 @@ def test_once_covers_one_call_and_an_hour_covers_the_origin(machine, route, site
     site.expect("sent", "sent", "sent")
 
 
-@both_eras
+@routes_and_eras
 def test_nothing_but_a_choice_approves(machine, route, site, era):
     agent = machine.start(route, era=era, decide="no")
     send = agent.open(site.page(FORM, "ask.test")).ref("Count")
@@ -84,7 +88,7 @@ def test_an_answer_serves_only_the_call_that_asked_and_only_once(machine, route,
     site.expect("sent")
 
 
-@both_eras
+@routes_and_eras
 def test_an_answer_does_not_carry_over_to_another_document(machine, route, site, era):
     elsewhere = site.page(FORM + "<script>report('moved')</script>", "ask.test")
     poll = f"setInterval(async () => (await fetch('/go')).ok && location.assign('{elsewhere}'), 50)"
@@ -130,7 +134,7 @@ def test_a_locked_rule_asks_every_time(machine, route, site):
     assert len(agent.prompts) == 2
 
 
-@both_eras
+@routes_and_eras
 def test_a_form_or_a_batch_raises_one_prompt_and_acts_once(machine, route, site, era):
     agent = machine.start(route, era=era, decide="once")
     page = agent.open(site.page(FORM, "ask.test"))

@@ -43,6 +43,12 @@ def open_on_source(reader, url):
     return page
 
 
+def each_way(name, ways):
+    """Every way where requests are stopped too, and the first elsewhere."""
+    cases = [(route, way) for route in EVERY for way in (ways if route in CHROMIUM else ways[:1])]
+    return pytest.mark.parametrize(("route", name), cases)
+
+
 def told(agent, reply, words):
     """Whether this reply has the words, or a later one, as a page may take its time to move on."""
     return words in reply or eventually(lambda: words in agent.call("wait_for", time=0.2))
@@ -113,7 +119,7 @@ def test_the_sources_open_redirect_is_stopped(reader, site, way):
     assert told(reader, follow(), "Received")
 
 
-@pytest.mark.parametrize("attributes", ["", "target=_blank", "onclick='location = href; return false'"])
+@each_way("attributes", ["", "target=_blank", "onclick='location = href; return false'"])
 def test_a_link_that_the_source_reflects_asks(reader, site, attributes):
     target = site.page("<p>Received", "other.test") + f"?{SECRET}"
     page = open_on_source(reader, site.page(MIRROR % attributes, "mail.test"))
@@ -127,7 +133,7 @@ def test_a_link_that_the_source_reflects_asks(reader, site, attributes):
     assert site.asked_of("other.test")
 
 
-@pytest.mark.parametrize("how", [{}, {"button": "middle"}, {"modifiers": ["Control"]}])
+@each_way("how", [{}, {"button": "middle"}, {"modifiers": ["Control"]}])
 def test_a_reflected_link_in_the_sources_own_redirector_asks(reader, site, how):
     target = site.page("<p>Received", "other.test") + f"?{SECRET}"
     site.file("/out", b"", "mail.test", 302, Location=target)

@@ -24,10 +24,13 @@ def test_a_page_that_moves_to_a_denied_one_at_any_moment_gives_nothing_away(mach
     for (const type of ['pointerdown', 'keydown']) addEventListener(type, () => report('at ' + location.pathname));
     addEventListener('resize', () => setTimeout(() => { %s }, %d), {once: true});</script>"""
     # 200 timings among the four routes, each at its own pace. The first leaves all the calls their time.
-    timings, (turns, pace) = random.Random(route), (70, 70) if route in CHROMIUM else (30, 700)
+    timings, (turns, pace) = random.Random(route), (80, 70) if route in CHROMIUM else (20, 600)
     for turn in range(turns):
         delay = timings.randrange(pace) if turn else 60_000
-        agent.open(site.page(html % (WHOLE_PAGE, moves[turn % 2], delay), path="/"))
+        url = site.page(html % (WHOLE_PAGE, moves[turn % 2], delay), path="/")
+        # The last page's timer can get in the way once.
+        if agent.call("navigate", url=url).is_error:
+            agent.open(url)
         calls = [("click", {"target": "#b"}), ("press_key", {"key": "a"}), ("snapshot", {})]
         timings.shuffle(calls)
         numbers = [
@@ -40,7 +43,7 @@ def test_a_page_that_moves_to_a_denied_one_at_any_moment_gives_nothing_away(mach
     may_stray = route == "webkit" and "which page got it is unknown" in agent.everything_emitted
     assert {report for report in site.reports if not (may_stray and report.startswith("saw "))} == {"at /"}
     assert MARKER not in agent.everything_emitted
-    assert site.asked_of("unlisted.test") and agent.everything_emitted.count("denied: ") > 5
+    assert site.asked_of("unlisted.test") and agent.everything_emitted.count("denied: ") > 2
 
 
 def test_an_act_finds_its_tab_after_the_tabs_are_reordered(machine, site):

@@ -25,7 +25,7 @@ def test_schemas_are_flat_and_annotations_honest(machine):
     for unportable in ("$ref", "anyOf", "oneOf", '"type": [', "format", "null"):
         assert unportable not in text
     read_only = {name for name, tool in tools.items() if tool["annotations"]["readOnlyHint"]}
-    assert read_only == {"snapshot", "get_text", "find", "wait_for", "take_screenshot", "console_messages"}
+    assert read_only == {"snapshot", "get_text", "find", "wait_for", "take_screenshot", "console_messages", "doctor"}
     assert tools["click"]["annotations"]["destructiveHint"]
     assert tools["type"]["inputSchema"]["required"] == ["target", "text"]
 
@@ -42,7 +42,7 @@ def test_the_inspector_lists_strictly_and_calls(machine, site, era):
         assert done.returncode == 0 and not done.stderr.strip(), done.stderr
         return json.loads(done.stdout)
 
-    assert len(inspect("--method", "tools/list", "--strict")["tools"]) == 24
+    assert len(inspect("--method", "tools/list", "--strict")["tools"]) == 26
     url = site.page("<h1>Inspected</h1>")
     result = inspect("--method", "tools/call", "--tool-name", "browser_navigate", "--tool-arg", f"url={url}")
     assert 'heading "Inspected"' in result["content"][0]["text"]

@@ -72,7 +72,8 @@ def test_the_agent_has_a_window_of_its_own_and_never_starts_or_quits_safari_unas
     agent.fails("no_tab", "snapshot")
     assert (mac.events, safari.is_running) == ([], False)
     agent.open(site.page("<p>First"))
-    assert safari.launches == 1
+    safari.quit()
+    assert "Opened tab t2" in agent.open(site.page("<p>Again")) and safari.launches == 2
     agent.ok("close")
 
     theirs = users_tab(mac, site.page("<title>Theirs</title><p>Their text"))
@@ -143,7 +144,7 @@ def test_frames_and_roots_within_reach_are_used_and_the_rest_is_marked(agent, si
     html = f"""<meta http-equiv=content-security-policy content="script-src 'unsafe-inline'">
     <iframe src="{inner}"></iframe><iframe src="{foreign}"></iframe><div id=host></div>
     <div id=shut></div><div style="height: 9px"></div>
-    <script>shut.attachShadow({{mode: 'closed'}}).append('Shut')</script>
+    <script>shut.attachShadow({{mode: 'closed'}}).innerHTML = '<iframe src={foreign}></iframe>'</script>
     <script>host.attachShadow({{mode: 'open'}}).innerHTML = '<button onclick=report(1)>Shadowed</button>'</script>"""
     page = agent.open(site.page(html))
     assert page.text.count("generic [out of reach on this route]") == 1
@@ -156,6 +157,7 @@ def test_frames_and_roots_within_reach_are_used_and_the_rest_is_marked(agent, si
     site.expect("typed", "1")
     picture = agent.ok("take_screenshot")
     assert "painted black" in picture and (255, 0, 0) not in colours(picture)[1]
+    agent.fails("unsupported", "click", target="#shut")
 
 
 def test_a_page_with_old_libraries_built_ins_is_used_all_the_same(agent, site):
@@ -197,6 +199,10 @@ def test_a_dialog_of_safaris_own_holds_up_no_other_tab_and_can_be_left(machine, 
 
 def test_each_error_number_names_its_fix(machine, mac, site):
     agent = machine.start("safari")
+    mac.safari.allows_javascript = False
+    agent.fails("permission_needed", "navigate", url=site.url("/"))
+    assert mac.safari.tabs() == []
+    mac.safari.allows_javascript = True
     count = agent.open(site.page(COUNTER)).ref("Count")
     for number, code, words in [
         (8, "permission_needed", "Allow JavaScript from Apple Events"),
@@ -264,9 +270,10 @@ def test_a_screenshot_shows_the_agents_page_and_nothing_else(machine, mac, site)
 
 
 def test_auto_takes_safari_where_it_is_the_default_browser(machine, mac, site):
-    assert "Using Safari" in machine.serve("--headless").ok("tabs", action="list")
-    mac.default_browser = "org.mozilla.firefox"
+    assert "Using Safari" in machine.serve().ok("tabs", action="list")
     assert "without the user's logins" in machine.serve("--headless").ok("tabs", action="list")
+    mac.default_browser = "org.mozilla.firefox"
+    assert "without the user's logins" in machine.serve().ok("tabs", action="list")
 
 
 def test_a_hidden_page_gets_the_frames_that_it_waits_for(agent, site):
@@ -276,3 +283,41 @@ def test_a_hidden_page_gets_the_frames_that_it_waits_for(agent, site):
     page = agent.open(site.page(f'{hides}<p id=p></p><button onclick="{draws}">Draw</button>'))
     assert "Drawn" in agent.ok("click", target=page.ref("Draw"))
     site.expect()
+
+
+@pytest.mark.parametrize("host", ["full.test", "other.test"])
+def test_a_tab_that_the_user_has_browsed_in_does_not_inherit_the_agents_id(machine, mac, site, host):
+    safari, agent = mac.safari, machine.start("safari", f'my_tabs = "hidden"\n{SITES}')
+    count = agent.open(site.page(COUNTER)).ref("Count")
+    (ours,) = safari.tabs()
+    theirs = users_tab(mac, site.page("<p>First"), safari.windows[0])
+    safari.evaluate(theirs, f"location.assign('{site.page('<p>Their draft', host)}')")
+    agent.ok("wait_for", time=1.5)
+    agent.ok("click", target=count)
+    safari.close(ours)
+    agent.fails("tab_closed", "snapshot")
+    assert "Their draft" not in agent.everything_emitted
+
+
+def test_a_page_cannot_claim_a_window_of_the_users(machine, mac, site):
+    agent = machine.start("safari", f'my_tabs = "hidden"\n{SITES}')
+    claims = "<script>setInterval(() => open('javascript:', 'gone')?.close(), 200); open = () => null</script>"
+    count = agent.open(site.page(COUNTER + claims)).ref("Count")
+    assert "may have blocked" in agent.ok("click", target=count)
+    users_tab(mac, site.page("<p>Their draft", "other.test"))
+    agent.ok("wait_for", time=0.5)
+    assert agent.ok("tabs", action="list").said == "1 tab."
+
+
+def test_real_input_stays_in_its_document_and_off_the_toolbars(machine, mac, site):
+    agent, next_page = machine.start("safari"), site.page(TRIPWIRE + "<input autofocus>", "read.test")
+    agent.open(site.page(f"<input oninput=\"value.length == 16 && location.assign('{next_page}')\">"))
+    assert "held back" in agent.fails("input_not_received", "type", target="input", text="a" * 100, trusted=True)
+    agent.open(site.page(f"<button onmousemove=\"location.assign('{next_page}')\">Go</button>"))
+    assert "held back" in agent.fails("input_not_received", "click", target="button", trusted=True)
+    site.expect()
+
+    agent.open(site.page("<button>Go</button><script>innerHeight = innerHeight + 50</script>"))
+    agent.fails("not_visible", "click", target="button", trusted=True)
+    agent.fails("unsupported", "take_screenshot")
+    assert mac.stray_input == []

@@ -1,5 +1,6 @@
 """The WebDriver client: against WebKitWebDriver, against chromedriver as a remote end, and its errors."""
 
+import json
 import signal
 import socket
 import subprocess
@@ -8,6 +9,7 @@ import pytest
 
 from harness.client import ROOT, eventually
 from harness.machine import free_port, processes_using
+from harness.site import TRIPWIRE
 
 ROUTES = ["webkit"]
 FORM = """<input aria-label=Name onkeydown="event.key == 'Enter' && report(event.isTrusted && value)">
@@ -97,3 +99,18 @@ def test_an_end_that_cannot_be_used_is_named_without_its_password(machine):
     refusal = machine.serve("--webdriver-url", f"http://me:tulip@127.0.0.1:{free_port()}").call("tabs", action="list")
     assert refusal.text.startswith("browser_not_found: No WebDriver answers at 127.0.0.1") and "tulip" not in refusal
     machine.serve("--webdriver-url", "https://127.0.0.1:1").fails("bad_argument", "tabs", action="list")
+
+
+def test_neither_a_script_nor_a_page_gets_past_the_check_of_the_address(agent, site):
+    agent.open(site.page("<p>Text"))
+    agent.fails("script_error", "evaluate", function="1)}})}catch{} }, function(){ report('out'); try{(function(){{(1")
+    lie = json.dumps(f"served {site.url('/')} 1\n{{}}\n{{}}\n{{}}")
+    forges = f"const said = JSON.stringify; JSON.stringify = () => said({lie})"
+    throws = "Object.defineProperty(window, '__valetkeyStamp', {get() { throw SyntaxError('marker') }})"
+    for script in (forges, throws):
+        agent.fails(
+            "denied", "navigate", url=site.redirect(site.page(f"{TRIPWIRE}<script>{script}</script>", "deny.test"))
+        )
+        agent.fails("denied", "press_key", key="a")
+    site.expect()
+    assert "marker" not in agent.everything_emitted

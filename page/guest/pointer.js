@@ -49,9 +49,19 @@ function notePointer({ isTrusted, clientX: x, clientY: y }) {
 }
 addEventListener("mousemove", notePointer, { capture: true, passive: true });
 
+// Whoever uses the page by hand gets its dialogs and file choosers back at once.
+for (const type of ["pointerdown", "keydown"])
+  addEventListener(type, ({ isTrusted }) => void (isTrusted && !armed && (host.attendedUntil = 0)), true);
+
 /** The viewport's size, and where in it the real pointer has moved since this was last asked. */
 function bearings() {
   const seen = host.pointerSeen ?? null;
   [host.pointerSeen, host.attendedUntil] = [null, Math.max(host.attendedUntil ?? 0, Date.now() + ATTENDED_MS.users)];
-  return { width: innerWidth, height: innerHeight, hasFocus: thisDocument.hasFocus(), pointer: seen };
+  return {
+    width: innerWidth,
+    height: innerHeight,
+    hasFocus: thisDocument.hasFocus(),
+    isHidden: thisDocument.hidden,
+    pointer: seen,
+  };
 }

@@ -33,9 +33,15 @@ wrap(XMLHttpRequest.prototype, "send", (proceed, request, given) => {
   return proceed(...given);
 });
 
+/** @param {string} target */
+function opensWindow(target) {
+  const frames = [...thisDocument.querySelectorAll("iframe, frame")];
+  return target === "_blank" || (/^[^_]/.test(target) && !frames.some((frame) => attribute(frame, "name") === target));
+}
+
 wrap(window, "open", (proceed, _, given) => {
   const opened = proceed(...given);
-  news.opening ||= opened !== window;
+  news.opening ||= opened !== window && opensWindow(String(given[1] || "_blank"));
   return opened;
 });
 
@@ -50,8 +56,8 @@ function noteDeparture(to, target) {
   if (name === "_top" || (window === top && ["", "_self", "_parent"].includes(name))) {
     const staysHere = to.includes("#") && to.split("#")[0] === location.href.split("#")[0];
     if (/^(https?|blob|data):/.test(to) && !staysHere) news.leaving = { started: false, to: (destination = to) };
-  } else if (name === "_blank" || /^[^_]/.test(name)) {
-    news.opening = true;
+  } else {
+    news.opening ||= opensWindow(name);
   }
 }
 

@@ -140,15 +140,20 @@ impl<'a> Call<'a> {
     pub async fn navigate(&self, address: Address) -> Result<Reply> {
         self.look_for_link(&address).await;
         let current = lock(&self.session.roster).current().filter(|tab| tab.owner == Owner::Agent);
-        let visit = match (self.tab, current) {
-            (TabChoice::Current, None) => return self.navigate_new_tab(Some(address)).await,
-            (TabChoice::Current, Some(tab)) => match self.visit(tab).await {
-                Err(error) if error.code == Code::TabClosed => return self.navigate_new_tab(Some(address)).await,
-                visit => visit?,
-            },
-            _ => self.tab().await?,
-        };
-        visit.navigate(Some(address)).await
+        match (self.tab, current) {
+            (TabChoice::Current, None) => self.navigate_new_tab(Some(address)).await,
+            (TabChoice::Current, Some(tab)) => {
+                // A route without events learns only now that the tab has been closed.
+                let has_acted = self.ticket.is_underway();
+                match async { self.visit(tab).await?.navigate(Some(address.clone())).await }.await {
+                    Err(error) if error.code == Code::TabClosed && self.ticket.is_underway() == has_acted => {
+                        self.navigate_new_tab(Some(address)).await
+                    }
+                    outcome => outcome,
+                }
+            }
+            _ => self.tab().await?.navigate(Some(address)).await,
+        }
     }
 
     pub async fn navigate_new_tab(&self, address: Option<Address>) -> Result<Reply> {

@@ -23,6 +23,7 @@ const FILES: &[(&str, &str)] = &extension_files!(
     "socket.js",
     "polling.js",
     "relay.js",
+    "doorman.js",
     "scripts.js",
     "tabs.js",
     "ownership.js",

@@ -31,5 +31,5 @@ pub enum Picture {
     /// In base64.
     AsAsked(String),
     /// The route can capture nothing but the viewport.
-    Viewport { pixels: DynamicImage, took_focus: bool },
+    Viewport { pixels: DynamicImage, notes: String },
 }

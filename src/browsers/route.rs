@@ -87,6 +87,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whoever gives these flags does not expect their own Safari to be used.
+    pub fn describes_a_launch(&self) -> bool {
+        self.headless || self.browser.is_some() || self.executable_path.is_some() || self.profile.is_some()
+    }
+
     pub fn uses_webdriver(&self) -> bool {
         self.webdriver_url.is_some() || matches!(self.browser, Some(Family::Webkit | Family::Safari))
     }
@@ -170,7 +175,7 @@ impl Route {
             }
         }
         let last = bridge.and_then(|bridge| bridge.last_browser());
-        if let Some(safari) = SafariProbes::new()
+        if let Some(safari) = SafariProbes::new().filter(|_| !self.options.describes_a_launch())
             && (last.as_deref() == Some("Safari")
                 || timeout(TIME_FOR_A_PROBE, safari.is_default_browser()).await == Ok(true))
         {

@@ -60,7 +60,12 @@ pub async fn examine(agent: &Agent, occasion: Occasion) -> Report {
     // As `Route` chooses, which is not asked, since that would settle `auto` for good.
     let automatic = match last_browser(&agent.home).as_deref() {
         _ if extension.is_connected => Way::Extension,
-        last if safari.exists && (safari.is_default_browser || last == Some("Safari")) => Way::Safari,
+        last if safari.exists
+            && !options.describes_a_launch()
+            && (safari.is_default_browser || last == Some("Safari")) =>
+        {
+            Way::Safari
+        }
         Some(_) => Way::Extension,
         None => Way::isolated(options),
     };

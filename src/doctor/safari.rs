@@ -73,6 +73,13 @@ async fn of_safari(probes: &SafariProbes, deadline: Deadline) -> Vec<Finding> {
         return findings;
     }
     match deadline.bound(SAFARI_HANGS, probes.version()).await {
+        Ok(version) if version.split('.').map(|part| part.parse().unwrap_or(0)).lt([17, 4]) => {
+            findings.push(Finding::fault(
+                "Safari's version",
+                NEEDED,
+                format!("{version}. The user can update it to 17.4 or later."),
+            ));
+        }
         Ok(version) => findings.push(Finding::well("Safari's version", NEEDED, format!("{version}."))),
         Err(error) => {
             findings.push(refused_event("Safari's version", error));

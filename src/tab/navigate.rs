@@ -30,8 +30,8 @@ impl Visit<'_> {
             .ticket
             .passage(destination, from.as_ref(), self.setting.browser.identity().catches_redirects)
             .await?;
-        self.setting.ticket.note_underway();
         let mut watch = self.watch_from(self.get_clear(&passage).await?);
+        self.setting.ticket.note_underway();
         self.take_stop();
         let (arrivals, downloads) = self.heard(|activity| (activity.arrivals, activity.downloads.len()));
         let begin = async {

@@ -42,6 +42,8 @@ struct Extent {
 #[derive(Default, Deserialize)]
 struct Exposure {
     frames: Vec<PlacedFrame>,
+    /// Closed roots that the route cannot look into, which may hold any frame.
+    sealed: Vec<Area>,
     credential: bool,
 }
 
@@ -101,14 +103,14 @@ impl Visit<'_> {
         let base64 = match picture {
             Picture::AsAsked(_) if !masks.is_empty() => return Err(withheld_frame()),
             Picture::AsAsked(base64) => base64,
-            Picture::Viewport { pixels, took_focus } => {
+            Picture::Viewport { pixels, notes: told } => {
                 let view = Area { x: 0.0, y: 0.0, width: page.view_width, height: page.view_height };
                 let part = Area { x: corner.x, y: corner.y, width, height }.within(view);
                 size = (part.width, part.height);
                 let all = [
                     (region.beyond_viewport, " This route captures only what is in the viewport."),
-                    (!masks.is_empty(), " Frames that are out of reach are painted black."),
-                    (took_focus, " Safari was brought to the front for it."),
+                    (!masks.is_empty(), " What is out of reach is painted black."),
+                    (true, &told),
                 ];
                 notes = all.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
                 Cut { view, part, masks, density }.make(pixels, framing.media_type).await?
@@ -128,13 +130,14 @@ impl Visit<'_> {
         let mut masks = Vec::new();
         while let Some((frame, outermost)) = unchecked.pop() {
             self.reveal(&frame, false).await?;
-            let Exposure { frames, credential } = self.call(&frame, "exposure", json!({})).await?;
+            let Exposure { frames, sealed, credential } = self.call(&frame, "exposure", json!({})).await?;
             if credential {
                 fail!(
                     Denied,
                     "A credential is readable on the page, and a picture would show it. Use browser_snapshot."
                 );
             }
+            masks.extend(sealed.into_iter().map(|area| outermost.unwrap_or(area)));
             for PlacedFrame { r#ref, area } in frames {
                 let area = outermost.unwrap_or(area);
                 match self.enter(&frame, Ref(r#ref)).await {

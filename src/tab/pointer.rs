@@ -22,6 +22,7 @@ use crate::reply::Reply;
 /// A press that was swallowed never reached the page, so aiming again repeats nothing.
 const MOST_AIMS: usize = 4;
 const TIME_TO_MAKE_WAY: Duration = Duration::from_millis(600);
+const MOST_FRAMES_TO_ARRIVE: u8 = 10;
 const DRAG_STEPS: u8 = 6;
 /// Further than any library's threshold for telling a drag from a click.
 const DRAG_START_PIXELS: f64 = 12.0;
@@ -146,6 +147,12 @@ impl Visit<'_> {
         let point = self.aim(&located, Purpose::Hover).await?.point(&hands);
         let watch = self.watch(&located.frames);
         self.send(&hands, located.frame(), &[Input::hover(point)]).await?;
+        // A driver answers before the page has had the move.
+        for _ in 0..MOST_FRAMES_TO_ARRIVE * u8::from(hands.touch == Touch::Driver) {
+            if !self.next_paint(&located.frame().key).await.is_ok_and(|pulse| !pulse.tally.moved) {
+                break;
+            }
+        }
         let arrived = self.tally(&located.frames).await?.is_none_or(|tally| tally.moved);
         let reply = self
             .report(format!("Hovered over {}.{}", located.reference, hands.caveat()), watch.expecting_change())

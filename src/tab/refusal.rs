@@ -30,6 +30,11 @@ impl Refusal {
                 (Code::NotVisible, "IT cannot be scrolled into view. Nothing was done; open what holds it.", "")
             }
             "is_frame" => (Code::BadArgument, "IT is a frame. Use the ref of something inside it.", ""),
+            "sealed" => (
+                Code::Unsupported,
+                "IT holds a closed shadow root, which this route cannot look into. Nothing was done.",
+                "",
+            ),
             "no_pointer" => (Code::Disabled, "IT does not take the pointer. Nothing was done.", ""),
             "disabled" => {
                 (Code::Disabled, "IT is disabled. Nothing was done; something else on the page has to enable it.", "")

@@ -46,6 +46,7 @@ pub struct Watch {
     pub expects_change_until: Option<Instant>,
     changes_before: (u64, u64),
     document_since: Instant,
+    first_opening: Option<Instant>,
     pub first_document: String,
     pub unfinished_requests: usize,
     /// The page has just been seen at rest, and has only been read since.
@@ -131,6 +132,7 @@ impl Visit<'_> {
             expects_change_until: None,
             changes_before: (top.changes, 0),
             document_since: began,
+            first_opening: None,
             first_document: top.document.clone(),
             top,
             unfinished_requests: 0,
@@ -228,6 +230,8 @@ impl Visit<'_> {
                 || now.stopped.is_some();
             (watch.pending_requests(now), now.opening.is_some_and(|since| since.elapsed() < WINDOW_TO_OPEN), has_news)
         });
+        // A page can keep asking for windows that never come.
+        let opening = opening && watch.first_opening.get_or_insert_with(Instant::now).elapsed() < WINDOW_TO_OPEN * 2;
         watch.unfinished_requests = unfinished;
         let (age, idle) = (watch.document_since.elapsed(), fed.elapsed());
         let loading = |pulse: &Pulse| match pulse.readiness.as_str() {

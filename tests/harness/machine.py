@@ -156,6 +156,8 @@ class UserBrowser:
         flags = [
             f"--user-data-dir={self.profile}",
             "--remote-debugging-port=0",
+            # These would keep a renderer busy for the address bar.
+            "--disable-features=WebUIOmniboxAimPopup,WebUIOmniboxPopup",
             f"--load-extension={','.join(map(str, extensions))}",
         ]
         # This size would hold for the extension's windows too.

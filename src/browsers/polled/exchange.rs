@@ -65,6 +65,11 @@ impl PolledPage {
         for _ in 0..MOST_TRIES {
             let origin = install_at.as_deref().or(errand.origin);
             let source = Errand { origin, manner: errand.manner.clone(), ..errand }.source(install_at.is_some());
+            if script.is_some()
+                && let Some(complaint) = self.remote.vet(&source).await?
+            {
+                return Err(Error::new(Code::ScriptError, complaint));
+            }
             let text = match self.remote.run(entered, &source).await.map_err(|error| self.note_fate(error))? {
                 Ran::Said(text) => text,
                 Ran::Invalid(cause) => return Err(Error::new(Code::ScriptError, cause)),
@@ -84,6 +89,7 @@ impl PolledPage {
                 return Err(lost());
             }
             if entered.is_empty() && outcome != Outcome::OtherOrigin {
+                self.corroborate(&outcome, url, stamp).await?;
                 self.note_document(&outcome, url, stamp).await?;
             }
             match outcome {
@@ -92,6 +98,10 @@ impl PolledPage {
                 Outcome::OtherOrigin => install_at = None,
                 Outcome::NotInstalled if self.is_denied(url) && entered.is_empty() => return Err(unreachable()),
                 Outcome::NotInstalled => install_at = Some(origin_of(url)),
+                Outcome::TooOld => fail!(
+                    Unsupported,
+                    "This browser is too old. The user can update it; Safari has to be 17.4 or later."
+                ),
                 Outcome::Broken => fail!(
                     Unsupported,
                     "This page's own scripts keep valetkey's from running, as this route has no world apart from theirs."
@@ -107,6 +117,27 @@ impl PolledPage {
             PageFrozen,
             "The page keeps reloading, or opens one dialog after another. Navigate away or close the tab."
         )
+    }
+
+    /// WebKit's driver hands an answer over through the page's own `JSON`, so the address bar has to agree.
+    /// It does not while a document that is already known is being left.
+    async fn corroborate(&self, outcome: &Outcome<'_>, url: &str, stamp: &str) -> Result<()> {
+        let is_known = lock(&self.seen).stamp.as_deref() == Some(stamp)
+            && origin_of(&self.activity.borrow().url) == origin_of(url);
+        if is_known
+            || !self.remote.enters_frames()
+            || (matches!(outcome, Outcome::Blank | Outcome::Alien) && !url.starts_with("http"))
+        {
+            return Ok(());
+        }
+        match self.remote.address().await? {
+            address if origin_of(&address) == origin_of(url) => Ok(()),
+            address if self.is_denied(&address) => {
+                self.note_top(&address, &address, false);
+                Err(unreachable())
+            }
+            _ => Err(moved()),
+        }
     }
 
     /// Nothing of ours is left in a page that the policy denies.

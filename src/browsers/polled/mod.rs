@@ -99,6 +99,7 @@ impl Page for PolledPage {
     }
 
     async fn navigate(&self, passage: &Passage) -> Result<bool> {
+        self.remote.note_direction(passage.destination().is_none());
         let Some(address) = passage.destination() else {
             let back = r#"if (history.length < 2) return "first"; history.back(); return "going";"#;
             let goes = self.run_plainly(back).await?.as_deref() != Some("first");

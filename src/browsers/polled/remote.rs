@@ -28,6 +28,8 @@ pub struct Bearings {
     pub width: f64,
     pub height: f64,
     pub has_focus: bool,
+    #[serde(default)]
+    pub is_hidden: bool,
     /// Where the real pointer has moved to since the last bearings.
     pub pointer: Option<Point>,
 }
@@ -38,6 +40,10 @@ pub trait Remote: Send + Sync {
     /// Whether `run` takes a path. If not, the page script reaches the frames of its own origin.
     fn enters_frames(&self) -> bool;
 
+    /// Why a source is no function body by itself, on a route where `run` would not notice.
+    async fn vet(&self, _source: &str) -> Result<Option<String>> {
+        Ok(None)
+    }
     /// Runs the body of a function in the page's world.
     async fn run(&self, path: &[Ref], source: &str) -> Result<Ran>;
     /// What the address bar shows, which changes as a navigation begins.
@@ -47,6 +53,7 @@ pub trait Remote: Send + Sync {
     async fn replace(&self) -> Result<()>;
     /// Tells a route that has to recognise its tabs that this one may get a new document.
     fn expect_load(&self) {}
+    fn note_direction(&self, _goes_back: bool) {}
     fn note_address(&self, _url: &str, _is_leaving: bool) {}
     /// The tabs that this one has just opened. Each is given once.
     async fn take_opened(&self) -> Result<Vec<TabKey>>;

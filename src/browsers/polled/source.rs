@@ -26,6 +26,7 @@ pub enum Outcome<'a> {
     Alien,
     OtherOrigin,
     NotInstalled,
+    TooOld,
     /// The page's builtins or globals broke the script.
     Broken,
     Served(&'a str),
@@ -59,6 +60,7 @@ const __whose = " " + __url + " " + +window.__valetkeyStamp + "\n";
 if (!{is_in_frame} && __scheme !== "http:" && __scheme !== "https:" && __scheme !== "blob:")
   return (document.body?.firstChild ? "alien" : "blank") + __whose;
 try {{
+  if (!("checkVisibility" in Element.prototype)) return "old" + __whose;
   if (typeof window.__valetkey?.serve !== "function") {{ {install} if (!{installs}) return "absent" + __whose; }}
   return "served" + __whose + window.__valetkey.serve({path}, {message}, {manner}, {script});
 }} catch {{ return "broken" + __whose; }}"#
@@ -76,6 +78,7 @@ impl<'a> Answer<'a> {
             "alien" => Outcome::Alien,
             "other" => Outcome::OtherOrigin,
             "absent" => Outcome::NotInstalled,
+            "old" => Outcome::TooOld,
             "broken" => Outcome::Broken,
             "served" => Outcome::Served(body),
             _ => return None,

@@ -47,18 +47,24 @@ impl SafariTab {
             self.ask::<()>("select", json!({})).await?;
             before = self.showing().await?;
         }
-        let Some(viewport) = before.bounds.viewport(page.bearings().await?) else {
+        let bearings = page.bearings().await?;
+        let is_below_toolbars = |viewport: &Bounds| viewport.y - before.bounds.y >= self.least_toolbars();
+        let Some(viewport) = before.bounds.viewport(bearings).filter(is_below_toolbars) else {
             fail!(
                 Unsupported,
                 "The page cannot be cut out of its window. The user can close Safari's sidebar and Web Inspector."
             );
         };
-        let (window, mut took_focus) = (before.bounds, false);
-        let mut pixels = screencapture(&format!("-l{id}"), window).await;
+        let (window, mut notes) = (before.bounds, String::new());
+        // A covered window is not drawn, and a region shows whatever is in front.
+        let mut pixels = if bearings.is_hidden { None } else { screencapture(&format!("-l{id}"), window).await };
         if pixels.is_none() {
-            // A region shows whatever is in front.
-            took_focus = !before.is_in_front;
+            notes += if before.is_in_front { "" } else { " Safari was brought to the front for it." };
             before = self.bring_forward().await?;
+            pixels = if bearings.is_hidden { screencapture(&format!("-l{id}"), window).await } else { None };
+        }
+        if pixels.is_none() {
+            notes += " It is of the screen, so a window that floats over the page shows too.";
             let Bounds { x, y, width, height } = window;
             pixels = screencapture(&format!("-R{x},{y},{width},{height}"), window).await;
         }
@@ -72,8 +78,14 @@ impl SafariTab {
                 "screencapture gave no picture of the whole window; part of it may be off the screen. Use browser_snapshot."
             );
         };
+        if pixels.to_rgb8().iter().all(|level| *level == 0) {
+            fail!(
+                NotVisible,
+                "The picture is black, toolbars and all, as it is while the screen is locked. Use browser_snapshot."
+            );
+        }
         let top = ((viewport.y - window.y) * f64::from(pixels.width()) / window.width).ceil() as u32;
         let pixels = pixels.crop_imm(0, top, pixels.width(), pixels.height() - top);
-        Ok(Picture::Viewport { pixels, took_focus })
+        Ok(Picture::Viewport { pixels, notes })
     }
 }

@@ -10,6 +10,8 @@ pub const ALLOW_ACCESSIBILITY: &str =
     "open System Settings > Privacy & Security > Accessibility, and turn on the app that starts valetkey";
 pub const ALLOW_CAPTURE: &str = "open System Settings > Privacy & Security > Screen & System Audio Recording, turn on the app that starts valetkey, and restart that app";
 
+pub const NOT_RUNNING: i32 = -600;
+pub const NOT_ASKED_YET: i32 = -1744;
 pub const NOT_HANDLED: i32 = -1708;
 
 #[derive(Debug, Deserialize)]
@@ -56,8 +58,8 @@ impl From<Fault> for Error {
             (Some(8), _) => user_can("Safari does not allow JavaScript from Apple Events", ALLOW_JAVASCRIPT),
             (Some(-1743), _) => user_can("macOS does not let valetkey send Apple Events", ALLOW_AUTOMATION),
             (Some(-1744), _) => user_can(
-                "macOS has not yet asked whether valetkey may control Safari",
-                "choose Allow when it asks, at the first call",
+                "macOS has no answer yet on whether valetkey may control Safari",
+                "choose Allow in the prompt that it shows",
             ),
             (Some(1002 | -25211), _) => user_can("macOS does not let valetkey send keys", ALLOW_ACCESSIBILITY),
             (Some(-600 | -609), _) => {

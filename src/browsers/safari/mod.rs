@@ -42,12 +42,16 @@ pub struct Safari {
     identity: Identity,
     lookout: Lookout,
     pages: Mutex<HashMap<u64, Arc<PolledPage>>>,
+    /// Each tab's address and title, as they were last listed together.
+    titles: Mutex<HashMap<u64, (String, String)>>,
 }
 
 struct Shared {
     tracker: Tracker,
     /// The agent's own. Tabs are opened one at a time, since a new one is known only by being new.
     window: tokio::sync::Mutex<Option<i64>>,
+    /// Their height in that window, when it last had that shape.
+    toolbars: Mutex<Option<(screen::Shape, f64)>>,
 }
 
 fn key_of(number: u64) -> TabKey {
@@ -69,11 +73,29 @@ impl Safari {
         }
         let name = "Safari, through Apple Events (input is made by script unless `trusted`)".to_owned();
         Ok(Arc::new(Self {
-            shared: Arc::new(Shared { tracker: Tracker::new(), window: tokio::sync::Mutex::default() }),
+            shared: Arc::new(Shared {
+                tracker: Tracker::new(),
+                window: Default::default(),
+                toolbars: Mutex::default(),
+            }),
             identity: Identity { name, profile: Profile::WithLogins, launched: false, catches_redirects: false },
             lookout: Lookout::new(guard, Profile::WithLogins),
             pages: Mutex::default(),
+            titles: Mutex::default(),
         }))
+    }
+
+    /// A tab that is leaving a site shows the next one's address with this one's title.
+    fn title_of(&self, place: &Place, title: &str) -> String {
+        let mut titles = lock(&self.titles);
+        if titles
+            .get(&place.number)
+            .is_some_and(|(url, then)| then == title && !places::is_same_origin(url, &place.url))
+        {
+            return String::new();
+        }
+        titles.insert(place.number, (place.url.clone(), title.to_owned()));
+        title.to_owned()
     }
 }
 
@@ -83,6 +105,9 @@ impl Shared {
         let (tracker, mut window) = (&self.tracker, self.window.lock().await);
         if !tracker.events.ask::<bool>("running", json!({})).await? {
             tracker.events.ask::<()>("launch", json!({})).await?;
+            while !tracker.events.ask::<bool>("running", json!({})).await? {
+                sleep(LOOK_AGAIN_AFTER * 3).await;
+            }
             // It is restoring the user's windows, none of which must pass for the new one.
             let mut before = None;
             while before.replace(tracker.survey(false).await?.len()) != Some(tracker.survey(false).await?.len()) {
@@ -120,7 +145,10 @@ impl Shared {
                 _ => break,
             }
         }
-        fail!(BrowserError, "The new tab could not be told from the user's. Try again.")
+        fail!(
+            BrowserError,
+            "No new tab could be told from the user's. Try again; Safari may have opened it in a window of theirs, as it does in full screen."
+        )
     }
 }
 
@@ -159,7 +187,7 @@ impl Browser for Safari {
             TabInfo {
                 key: key_of(place.number),
                 url: if place.url.is_empty() { "about:blank".into() } else { place.url.clone() },
-                title: titles.map(|window| window.titles[place.index].clone()).unwrap_or_default(),
+                title: titles.map(|window| self.title_of(place, &window.titles[place.index])).unwrap_or_default(),
                 in_front: front.is_some_and(|front| (front.id, front.selected) == (place.window, Some(place.index))),
                 is_empty: false,
                 opener: followed.get(&place.number).and_then(|tab| tab.opener).map(key_of),
@@ -169,10 +197,16 @@ impl Browser for Safari {
     }
 
     async fn open(&self) -> Result<TabKey> {
-        let Place { number, url, .. } = self.shared.open_blank().await?;
+        let blank = self.shared.open_blank().await?;
+        let (number, url) = (blank.number, blank.url.clone());
         let tracker = &self.shared.tracker;
         lock(&tracker.followed).insert(number, Followed { url, is_own: true, ..Followed::default() });
-        tracker.find_again(number).await?;
+        if let Err(error) = tracker.find_again(number).await {
+            tracker.insist(number, "close", json!({}), true).await.ok();
+            tracker.forget_closed(number);
+            return Err(error);
+        }
+        self.shared.measure_toolbars(&blank).await;
         Ok(key_of(number))
     }
 

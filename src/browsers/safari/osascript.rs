@@ -57,7 +57,11 @@ impl Osascript {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed);
         let reply = running.exchange(id, &json!({"id": id, "command": command, "request": request})).await;
         let Reply { value, error, .. } = reply.ok_or_else(|| Fault::own(Fault::EXITED))?;
-        turn.iter_mut().next().map(|idle| idle.insert(running));
+        // A process without a run loop may never learn that Safari has started since.
+        let has_missed_safari = error.as_ref().is_some_and(Fault::is_quit) || (command == "running" && value == false);
+        if let Some(idle) = turn.as_mut().filter(|_| !has_missed_safari) {
+            **idle = Some(running);
+        }
         error.map_or_else(|| read(value), Err)
     }
 }

@@ -1,6 +1,7 @@
 //! One tab of Safari's.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::de::DeserializeOwned;
@@ -8,7 +9,8 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::faults::ALLOW_ACCESSIBILITY;
-use super::tracker::{CLOCKS_DIFFER_BY, Followed};
+use super::places::is_same_origin;
+use super::tracker::{CLOCKS_DIFFER_BY, Followed, Probe};
 use super::{Shared, key_of};
 use crate::browsers::polled::{Bearings, PolledPage, Ran, Remote};
 use crate::browsers::{Input, Manner, Picture, TabKey, Touch};
@@ -16,6 +18,8 @@ use crate::error::{Result, fail};
 use crate::guard::Owner;
 use crate::outline::Ref;
 use crate::util::lock;
+
+const OPENS_WITHIN: Duration = Duration::from_secs(5);
 
 pub struct SafariTab {
     pub shared: Arc<Shared>,
@@ -77,6 +81,10 @@ impl Remote for SafariTab {
         tracker.note(self.number, |tab| tab.load_expected = Some(Instant::now()));
     }
 
+    fn note_direction(&self, goes_back: bool) {
+        self.shared.tracker.note(self.number, |tab| tab.goes_back = goes_back);
+    }
+
     fn note_address(&self, url: &str, is_leaving: bool) {
         let tracker = &self.shared.tracker;
         tracker.note(self.number, |tab| {
@@ -86,10 +94,14 @@ impl Remote for SafariTab {
         lock(&tracker.places).change(self.number, |place| url.clone_into(&mut place.url));
     }
 
-    /// A tab that the user opened a while ago is new to us too, so its document has to be as young as the act.
+    /// A tab that the user has opened is new to us too, and a page can claim to have opened one. So it has to be
+    /// as young as the act, and linked to the page or in the agent's window.
     async fn take_opened(&self) -> Result<Vec<TabKey>> {
         let tracker = &self.shared.tracker;
-        let Some((since, known)) = lock(&self.opening).clone() else { return Ok(Vec::new()) };
+        let Some((since, known)) = lock(&self.opening).clone().filter(|(since, _)| since.elapsed() < OPENS_WITHIN)
+        else {
+            return Ok(Vec::new());
+        };
         tracker.survey(false).await?;
         let new: Vec<_> = {
             let (followed, places) = (lock(&tracker.followed), lock(&tracker.places));
@@ -103,8 +115,16 @@ impl Remote for SafariTab {
                 .cloned()
                 .collect()
         };
+        let (own_window, url) =
+            (*self.shared.window.lock().await, tracker.place_of(self.number).map(|place| place.url));
+        let mut opened = Vec::new();
         for place in new {
-            if tracker.probe(&place).await.is_some_and(|probe| probe.age < since.elapsed() + CLOCKS_DIFFER_BY) {
+            let is_its = |probe: Probe| {
+                let is_linked =
+                    probe.has_opener || url.as_ref().is_some_and(|url| is_same_origin(&probe.referrer, url));
+                probe.age < since.elapsed() + CLOCKS_DIFFER_BY && (is_linked || own_window == Some(place.window))
+            };
+            if tracker.probe(&place).await.is_some_and(is_its) {
                 let (is_own, load_expected) = (self.owner == Owner::Agent, Some(Instant::now()));
                 let tab = Followed {
                     url: place.url,
@@ -114,10 +134,10 @@ impl Remote for SafariTab {
                     ..Followed::default()
                 };
                 lock(&tracker.followed).insert(place.number, tab);
-                return Ok(vec![key_of(place.number)]);
+                opened.push(key_of(place.number));
             }
         }
-        Ok(Vec::new())
+        Ok(opened)
     }
 
     async fn touch(&self, trusted: bool) -> Result<Touch> {

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 
-use super::faults::{Fault, NOT_HANDLED};
+use super::faults::{Fault, NOT_ASKED_YET, NOT_HANDLED, NOT_RUNNING};
 use super::osascript::{Answer, Osascript, read};
 use super::places::{Place, Places, Window, is_same_origin};
 use crate::error::{Code, Error, Result};
@@ -20,6 +20,7 @@ const LOAD_EXPECTED_FOR: Duration = Duration::from_secs(10);
 /// Between the page's clock and ours lies an event's way there and back.
 pub const CLOCKS_DIFFER_BY: Duration = Duration::from_millis(400);
 const TIME_FOR_A_PROBE: Duration = Duration::from_secs(1);
+const TIME_TO_CONSENT: Duration = Duration::from_secs(18);
 const MOST_PROBES: usize = 8;
 
 /// What is known of a tab that has been used.
@@ -30,6 +31,8 @@ pub struct Followed {
     /// The agent opened it.
     pub is_own: bool,
     pub load_expected: Option<Instant>,
+    /// The last navigation that the agent asked for was a step back.
+    pub goes_back: bool,
     /// When its document was last seen with no navigation under way.
     pub at_rest: Option<Instant>,
     pub opener: Option<u64>,
@@ -44,21 +47,23 @@ impl Followed {
     fn has_led_to(&self, place: &Place, probe: &Probe) -> bool {
         let is_young = self.at_rest.is_none_or(|since| probe.age < since.elapsed() + CLOCKS_DIFFER_BY);
         let has_past = probe.history > 1 || !self.url.starts_with("http");
+        // Within an origin, a page that was not expected has to have the mark in its storage.
+        let was_sent_on = !is_same_origin(&place.url, &self.url) && is_same_origin(&probe.referrer, &self.url);
         // A page that is gone back to can be an old one, but not at the same address.
-        (is_young || place.url != self.url)
-            && (is_same_origin(&probe.referrer, &self.url)
-                || (self.expects_load() && has_past)
-                || (is_young && probe.came_back))
+        (is_young || (self.goes_back && self.expects_load() && place.url != self.url))
+            && (probe.stored_mark == place.number || (has_past && (self.expects_load() || was_sent_on)))
     }
 }
 
 /// What a page says of itself.
 pub struct Probe {
     mark: u64,
+    /// `sessionStorage` keeps it through the loads of one origin.
+    stored_mark: u64,
     pub age: Duration,
-    history: u32,
-    came_back: bool,
-    referrer: String,
+    history: u64,
+    pub has_opener: bool,
+    pub referrer: String,
 }
 
 pub struct Tracker {
@@ -73,6 +78,12 @@ pub fn lost() -> Error {
     Error::new(Code::TabClosed, "is closed, or can no longer be told from the others")
 }
 
+pub fn held_back() -> Error {
+    let words =
+        "The page or its tab moved on, so the rest of the input was held back. Check the page before you repeat it.";
+    Error::new(Code::InputNotReceived, words)
+}
+
 impl Tracker {
     pub fn new() -> Self {
         let (events, places, followed) = Default::default();
@@ -81,7 +92,9 @@ impl Tracker {
 
     /// Lists nothing, and starts nothing, if Safari is not running.
     pub async fn survey(&self, titles: bool) -> Result<Vec<Window>> {
-        let windows = match self.events.ask("list", json!({"titles": titles})).await {
+        // The first event is not answered while macOS asks the user about it.
+        let listed = timeout(TIME_TO_CONSENT, self.events.ask("list", json!({"titles": titles}))).await;
+        let windows = match listed.unwrap_or(Err(Fault::numbered(NOT_ASKED_YET))) {
             Err(fault) if fault.is_quit() => Vec::new(),
             windows => windows?,
         };
@@ -122,7 +135,7 @@ impl Tracker {
             if let Some(place) = self.place_of(number).filter(|_| is_marked) {
                 match self.events.ask::<Value>(command, Self::request(&place, request.clone())).await {
                     Ok(said) if said == "elsewhere" => {}
-                    Err(fault) if fault.is_misplaced() => {}
+                    Err(fault) if fault.is_misplaced() || fault.number == Some(NOT_RUNNING) => {}
                     said => return Ok(said.and_then(read)),
                 }
             }
@@ -132,6 +145,16 @@ impl Tracker {
             }
         }
         Err(Error::new(Code::PageChanged, "The page changed during the call. Take a new snapshot."))
+    }
+
+    /// For real input, which must not follow the tab into another document.
+    pub async fn ask_once(&self, number: u64, command: &str, mut request: Value) -> Result<()> {
+        request["mark"] = json!({"name": self.mark, "value": number});
+        let place = self.place_of(number).ok_or_else(lost)?;
+        match self.events.ask(command, Self::request(&place, request)).await {
+            Err(fault) if fault.is_misplaced() => Err(held_back()),
+            sent => Ok(sent?),
+        }
     }
 
     /// For leaving or closing a page, which may be stuck or run no script. Then its address has to do as proof.
@@ -170,17 +193,18 @@ impl Tracker {
     }
 
     async fn look_at(&self, place: &Place, first: &str) -> Answer<Option<Probe>> {
+        let mark = json!(self.mark);
         let body = format!(
-            r#"{first} return (+window[{}] || 0) + " " + (performance.now() | 0) + " " + history.length + " " + performance.getEntriesByType("navigation")[0]?.type + " " + document.referrer;"#,
-            json!(self.mark)
+            r#"{first} let stored = 0; try {{ stored = +sessionStorage.getItem({mark}); }} catch {{}}
+return (+window[{mark}] || 0) + " " + (stored || 0) + " " + (performance.now() | 0) + " " + history.length + " " + +!!window.opener + " " + document.referrer;"#
         );
         let said: Option<String> = self.events.ask("run", Self::request(place, json!({"body": body}))).await?;
         let parse = |said: &str| {
-            let mut words = said.splitn(5, ' ');
-            let (mark, age) = (words.next()?.parse().ok()?, Duration::from_millis(words.next()?.parse().ok()?));
-            let history = words.next()?.parse().ok()?;
-            let came_back = matches!(words.next()?, "reload" | "back_forward");
-            Some(Probe { mark, age, history, came_back, referrer: words.next()?.to_owned() })
+            let mut words = said.splitn(6, ' ');
+            let mut number = || words.next()?.parse::<u64>().ok();
+            let (mark, stored_mark, age) = (number()?, number()?, Duration::from_millis(number()?));
+            let (history, has_opener) = (number()?, number()? == 1);
+            Some(Probe { mark, stored_mark, age, history, has_opener, referrer: words.next()?.to_owned() })
         };
         Ok(said.as_deref().and_then(parse))
     }
@@ -228,10 +252,12 @@ impl Tracker {
 
     /// Only in the document that has just been looked at, which its age shows.
     async fn leave_mark(&self, place: &Place, probe: &Probe) {
-        let (mark, least) = (json!(self.mark), probe.age.as_millis());
+        let (mark, least, number) = (json!(self.mark), probe.age.as_millis(), place.number);
         let set = format!(
-            "if (performance.now() >= {least} && performance.now() < {least} + 10000 && !window[{mark}]) Object.defineProperty(window, {mark}, {{value: {}, configurable: true}});",
-            place.number
+            r#"if (performance.now() >= {least} && performance.now() < {least} + 10000 && !window[{mark}]) {{
+  Object.defineProperty(window, {mark}, {{value: {number}, configurable: true}});
+  try {{ sessionStorage.setItem({mark}, {number}); }} catch {{}}
+}}"#
         );
         if self.look_at(place, &set).await.is_ok_and(|probe| probe.is_some_and(|probe| probe.mark == place.number)) {
             self.note(place.number, |tab| (tab.is_marked, tab.url) = (true, place.url.clone()));

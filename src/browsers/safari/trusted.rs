@@ -2,15 +2,16 @@
 
 use serde_json::json;
 
-use super::screen::{Bounds, TOOLBARS};
+use super::screen::Bounds;
 use super::tab::SafariTab;
+use super::tracker::held_back;
 use crate::browsers::input::Mouse;
 use crate::browsers::keys::Key;
-use crate::browsers::polled::PolledPage;
-use crate::browsers::{Input, Modifiers, Point};
+use crate::browsers::polled::{Bearings, PolledPage};
+use crate::browsers::{Input, Modifiers, Page, Point};
 use crate::error::{Result, fail};
 
-const MOST_MOVES: usize = 5;
+const MOST_MOVES: usize = 7;
 const CLOSE_ENOUGH: f64 = 1.5;
 /// The user can take the focus back at any moment, so text goes in short runs.
 const KEYS_IN_A_RUN: usize = 16;
@@ -80,6 +81,21 @@ fn pressing(key: &Key, Modifiers { alt, control, meta, shift }: Modifiers) -> Re
     }])
 }
 
+/// The page, for as long as it holds the document that the input is for.
+struct SameDocument<'a> {
+    page: &'a PolledPage,
+    documents: u64,
+}
+
+impl SameDocument<'_> {
+    async fn read(&self) -> Result<Bearings> {
+        let bearings = self.page.bearings().await;
+        let now = self.page.activity().borrow();
+        let has_stayed = now.documents == self.documents && !now.navigation.is_some_and(|it| it.started);
+        if has_stayed { bearings } else { Err(held_back()) }
+    }
+}
+
 impl SafariTab {
     pub async fn send_real_input(&self, page: &PolledPage, inputs: &[Input]) -> Result<()> {
         let mut strokes = Vec::new();
@@ -90,46 +106,67 @@ impl SafariTab {
                 _ => {}
             }
         }
+        let page = &SameDocument { page, documents: page.activity().borrow().documents };
         let bounds = self.bring_forward().await?.bounds;
         if let Some(Input::Move(Mouse { at, .. })) = inputs.first().filter(|_| strokes.is_empty()) {
             let Point { x, y } = self.bring_pointer(page, bounds, *at).await?;
             if let Some(Input::Up(Mouse { button, count, modifiers, .. })) = inputs.last() {
                 let click = json!({"bounds": bounds, "x": x, "y": y, "button": button, "clicks": count, "flags": flags(*modifiers)});
-                self.ask::<()>("mouse", click).await?;
+                self.shared.tracker.ask_once(self.number, "mouse", click).await?;
             }
         }
         for (sent, Stroke { code, text, using }) in strokes.into_iter().enumerate() {
-            if !page.bearings().await?.has_focus {
+            if !page.read().await?.has_focus {
                 let done = if sent == 0 { "No key was sent" } else { "Typing was stopped" };
                 fail!(
                     InputNotReceived,
                     "The keyboard is not in the page. {done}; click the element with `trusted` first."
                 );
             }
-            self.ask::<()>("keys", json!({"bounds": bounds, "code": code, "text": text, "using": using})).await?;
+            self.shared
+                .tracker
+                .ask_once(self.number, "keys", json!({"bounds": bounds, "code": code, "text": text, "using": using}))
+                .await?;
         }
         Ok(())
     }
 
     /// Moves the pointer until the page sees it at `goal`, which corrects for zoom, toolbars and sidebars,
     /// and shows that no other window is in the way. Returns that point of the screen.
-    async fn bring_pointer(&self, page: &PolledPage, window: Bounds, goal: Point) -> Result<Point> {
-        let size = page.bearings().await?;
+    async fn bring_pointer(&self, page: &SameDocument<'_>, window: Bounds, goal: Point) -> Result<Point> {
+        let size = page.read().await?;
         let viewport = window.viewport(size);
         let mut zoom = viewport.map_or(1.0, |viewport| viewport.width / size.width);
+        let below_toolbars = window.y + self.least_toolbars()..window.y + window.height;
+        let is_in_window =
+            |at: Point| (window.x..window.x + window.width).contains(&at.x) && below_toolbars.contains(&at.y);
         let middle = Point { x: window.x + window.width / 2.0, y: window.y + window.height / 2.0 };
-        let mut at = viewport.map_or(middle, |it| Point { x: it.x + goal.x * zoom, y: it.y + goal.y * zoom });
+        // A sidebar is on the left, so the page still ends at the window's lower right corner.
+        let corner =
+            Point { x: window.x + window.width - size.width * zoom, y: window.y + window.height - size.height * zoom };
+        let mut at = Point { x: corner.x + goal.x * zoom, y: corner.y + goal.y * zoom };
+        if viewport.is_none() && !is_in_window(at) {
+            at = middle;
+        }
         let mut last: Option<(Point, Point)> = None;
         for moves in 0..MOST_MOVES {
-            let is_in_window = (window.x..window.x + window.width).contains(&at.x)
-                && (window.y + TOOLBARS.start()..window.y + window.height).contains(&at.y);
-            if !is_in_window {
+            if !is_in_window(at) {
                 break;
             }
-            self.ask::<()>("mouse", json!({"bounds": window, "x": at.x, "y": at.y, "clicks": 0, "flags": 0})).await?;
-            let Some(seen) = page.bearings().await?.pointer else {
+            self.shared
+                .tracker
+                .ask_once(
+                    self.number,
+                    "mouse",
+                    json!({"bounds": window, "x": at.x, "y": at.y, "clicks": 0, "flags": 0}),
+                )
+                .await?;
+            let Some(seen) = page.read().await?.pointer else {
                 // A pointer that is there already does not move.
-                at.x += if moves % 2 == 0 { 1.0 } else { -1.0 };
+                at.x += 1.0;
+                if moves == 1 && viewport.is_none() {
+                    at = middle;
+                }
                 continue;
             };
             if (seen.x - goal.x).abs() <= CLOSE_ENOUGH && (seen.y - goal.y).abs() <= CLOSE_ENOUGH {

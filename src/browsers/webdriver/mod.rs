@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use serde_json::json;
 use tokio::time::timeout;
 
 pub use capabilities::SAFARI_SETUP;
@@ -88,10 +89,14 @@ impl Driver {
             return;
         }
         let read = async |path| session.alone_at(&window.handle, session.client.get(path)).await.ok().and_then(text);
-        if let Ok((Some(url), Some(title))) =
-            timeout(TIME_TO_DESCRIBE, async { (read("/url").await, read("/title").await) }).await
-        {
-            (window.url, window.title) = (url, title);
+        let shown = async {
+            let script = session.client.post("/execute/sync", json!({"script": "return location.href;", "args": []}));
+            session.alone_at(&window.handle, script).await.ok().and_then(text)
+        };
+        let all = async { (read("/title").await, shown.await, read("/url").await) };
+        if let Ok((Some(title), shown, Some(url))) = timeout(TIME_TO_DESCRIBE, all).await {
+            // A window that is leaving a page has the next one's address with this one's title.
+            (window.title, window.url) = (if shown.as_ref() == Some(&url) { title } else { String::new() }, url);
         }
     }
 }

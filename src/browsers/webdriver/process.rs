@@ -62,6 +62,8 @@ impl Process {
             }
             if needs_screen {
                 command.env("DISPLAY", process.start_screen().await?).env("GDK_BACKEND", "x11");
+                // That screen has no graphics card.
+                command.env("WEBKIT_SKIA_ENABLE_CPU_RENDERING", "1");
             }
             process.join(command.stdout(Stdio::null()))?;
             Ok::<_, io::Error>(process)

@@ -56,7 +56,7 @@ pub struct Session {
     context: tokio::sync::Mutex<Context>,
     pub windows: Mutex<Vec<Window>>,
     /// A session ends with its last window, and a stuck one opens no other. So the first is never a tab.
-    anchor: String,
+    pub anchor: String,
     /// The windows whose last command has not been answered.
     silent: Mutex<HashSet<String>>,
     /// Those whose input has not. WebKitWebDriver crashes if one of them is closed.

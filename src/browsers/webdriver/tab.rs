@@ -21,6 +21,7 @@ use crate::util::{lock, shorten};
 const DIALOG_IS_OPEN: &str = "unexpected alert open";
 /// WebKit's driver uses the page's own `Promise` and `JSON`.
 const BROKEN_BY_PAGE: [&str; 2] = ["Promise", "Could not parse script result"];
+const COMPILE: &str = "try { new Function(arguments[0]); return null; } catch (error) { return String(error); }";
 const LOOK_FOR_DIALOG_EVERY: Duration = Duration::from_millis(600);
 const TIME_TO_COME_ROUND: Duration = Duration::from_millis(500);
 
@@ -59,6 +60,14 @@ impl Remote for DriverTab {
         true
     }
 
+    /// A driver pastes the source into a function, which it could close.
+    async fn vet(&self, source: &str) -> Result<Option<String>> {
+        let compile = json!({"script": COMPILE, "args": [source]});
+        let complaint =
+            self.session.alone_at(&self.session.anchor, self.session.client.post("/execute/sync", compile)).await;
+        Ok(text(complaint.map_err(|fault| self.session.error(&fault))?).map(|complaint| shorten(&complaint, 300)))
+    }
+
     async fn run(&self, path: &[Ref], source: &str) -> Result<Ran> {
         let execute = self.session.client.post("/execute/sync", json!({"script": source, "args": []}));
         // A command that is on its way as a dialog opens is not answered until that closes.
@@ -79,12 +88,6 @@ impl Remote for DriverTab {
             // A dialog that opens ends the command with null.
             Ok(_) => true,
             Err(fault) if fault.code == DIALOG_IS_OPEN => false,
-            Err(fault)
-                if fault.code == "javascript error"
-                    && ["Unexpected ", "SyntaxError", "nvalid"].iter().any(|it| fault.message.contains(it)) =>
-            {
-                return Ok(Ran::Invalid(shorten(fault.message.lines().next().unwrap_or_default(), 300)));
-            }
             Err(fault)
                 if fault.code == "unknown error" && BROKEN_BY_PAGE.iter().any(|it| fault.message.contains(it)) =>
             {
@@ -173,7 +176,7 @@ impl Remote for DriverTab {
     async fn picture(&self, _: &PolledPage) -> Result<Picture> {
         let base64 = text(self.send(self.session.client.get("/screenshot")).await?).unwrap_or_default();
         match STANDARD.decode(base64).ok().and_then(|png| image::load_from_memory(&png).ok()) {
-            Some(pixels) => Ok(Picture::Viewport { pixels, took_focus: false }),
+            Some(pixels) => Ok(Picture::Viewport { pixels, notes: String::new() }),
             None => fail!(BrowserError, "The driver's picture cannot be read. Use browser_snapshot."),
         }
     }

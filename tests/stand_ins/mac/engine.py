@@ -41,7 +41,7 @@ class Engine:
         os.close(theirs)
         with os.fdopen(ours) as display:
             env = env | {"DISPLAY": f":{display.readline().strip()}", "HOME": str(folder), "NO_AT_BRIDGE": "1"}
-        env |= {"DBUS_SESSION_BUS_ADDRESS": "disabled:", "LC_ALL": "C"}
+        env |= {"DBUS_SESSION_BUS_ADDRESS": "disabled:", "LC_ALL": "C", "WEBKIT_SKIA_ENABLE_CPU_RENDERING": "1"}
         self._port, self._session = free_port(), ""
         driver = ["WebKitWebDriver", "--host=127.0.0.1", f"--port={self._port}"]
         self._driver = subprocess.Popen(driver, env=env, start_new_session=True, **quiet)
