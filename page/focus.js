@@ -12,7 +12,8 @@ const isFocusable = (element) => matches(element, FOCUSABLE_SELECTOR) && !matche
  */
 function moveFocus(element) {
   const before = focusedElement();
-  if (before === element) return;
+  // A frame has an active element even while the keyboard is in another.
+  if (before === element && (!element || thisDocument.hasFocus())) return;
   let told = false;
   const note = () => (told = true);
   const listeners = /** @type {const} */ ([

@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import subprocess
+import time
 
 import pytest
 
@@ -114,3 +115,13 @@ def test_neither_a_script_nor_a_page_gets_past_the_check_of_the_address(agent, s
         agent.fails("denied", "press_key", key="a")
     site.expect()
     assert "marker" not in agent.everything_emitted
+
+
+def test_a_hover_arrives_where_the_pointer_already_is(machine, site):
+    agent, url = machine.start("webkit"), site.page("<button onpointermove=\"report('moved')\">Here</button>")
+    for _ in range(2):
+        page = agent.open(url)
+        time.sleep(0.3)
+        site.reports.clear()
+        agent.ok("hover", target=page.ref("Here"))
+        eventually(lambda: site.reports)

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::browsers::input::Mouse;
 use crate::browsers::keys::Key;
-use crate::browsers::{Button, Input, Modifiers};
+use crate::browsers::{Button, Input, Modifiers, Point};
 
 /// The specification's code points for keys that type nothing.
 const NAMED: [(&str, char); 19] = [
@@ -95,6 +95,12 @@ impl Ticks {
 /// None if the protocol has no such key.
 pub fn actions(inputs: &[Input]) -> Option<Value> {
     let mut ticks = Ticks::default();
+    // WebKit's driver makes no move to where the pointer already is, even on a new page.
+    if let [hover @ Input::Move(Mouse { at, .. })] = inputs
+        && hover.is_hover()
+    {
+        ticks.add(&Input::hover(Point { x: if at.x < 1.0 { 1.0 } else { at.x - 1.0 }, ..*at }))?;
+    }
     inputs.iter().try_for_each(|input| ticks.add(input))?;
     let sources = [("key", ticks.keyboard), ("pointer", ticks.mouse)];
     let used = sources.into_iter().filter(|(_, actions)| actions.iter().any(|action| action["type"] != "pause"));
