@@ -7,7 +7,7 @@ export default [
   { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
   {
     // These files share one scope, so names across them are checked by tsc.
-    files: ["page/**/*.js"],
+    files: ["page/**/*.js", "proxy/*.js"],
     languageOptions: { sourceType: "script" },
     rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }], "prefer-const": "off" },
   },

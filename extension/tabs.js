@@ -105,6 +105,12 @@ export function close({ tabId }) {
   return chrome.tabs.remove(tabId);
 }
 
+/** @param {{tabId: number}} params */
+export async function show({ tabId }) {
+  const tab = await chrome.tabs.update(tabId, { active: true });
+  if (tab) await chrome.windows.update(tab.windowId, { focused: true });
+}
+
 /** @param {number} tabId */
 export function adopt(tabId) {
   watched.add(tabId);

@@ -28,6 +28,7 @@ const ON_THE_BROWSER = new Map(
     "Tabs.watch": tabs.watch,
     "Tabs.navigate": navigation.navigate,
     "Tabs.back": navigation.back,
+    "Tabs.show": tabs.show,
     "Tabs.close": tabs.close,
     "Downloads.begin": downloads.begin,
     "Network.confine": network.confine,

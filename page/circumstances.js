@@ -29,7 +29,7 @@ function circumstances({ target, focused }) {
     name: detail(isField ? name : value || name || wordsWithin(element, element)),
     tag: tagOf(element),
     type: element instanceof HTMLInputElement || element instanceof HTMLButtonElement ? element.type : "",
-    href: link?.href.slice(0, 2000) ?? "",
+    href: shorten(link?.href ?? "", 2000),
     aria_label: detail(attribute(element, "aria-label") ?? attribute(element, "title")),
     autocomplete: detail(attribute(element, "autocomplete")),
   };

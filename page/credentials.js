@@ -3,6 +3,7 @@
 const SECRET_AUTOCOMPLETE = /(current|new)-password|one-time-code|cc-(number|csc|exp)/i;
 const SECRET_NAME =
   /passw(or)?d|passphrase|(^|[^a-z])(pwd|pin|cvv2?|cvc|csc)($|[^a-z])|card.?(number|num|no)\b|cc.?num/i;
+const CODE_NAME = /(^|[^a-z])(t?otp|2fa|mfa)($|[^a-z])/i;
 const UNTYPED_INPUTS = setOf("button checkbox color file hidden image radio range reset submit");
 
 /**
@@ -10,13 +11,16 @@ const UNTYPED_INPUTS = setOf("button checkbox color file hidden image radio rang
  * @type {WeakSet<Node>}
  */
 const credentialFields = new WeakSet();
+/** @type {WeakSet<Node>} */
+const formerPasswords = new WeakSet();
 
 const typeWatcher = new MutationObserver(rememberFormerPasswords);
 
 /** @param {MutationRecord[]} records */
 function rememberFormerPasswords(records) {
   for (const { target, oldValue } of records) {
-    if (oldValue?.toLowerCase() === "password") credentialFields.add(target);
+    if (oldValue?.toLowerCase() === "password")
+      for (const known of [credentialFields, formerPasswords]) known.add(target);
   }
 }
 
@@ -55,13 +59,25 @@ function isCredential(element) {
   if (
     isDrawnAsDots(element) ||
     SECRET_AUTOCOMPLETE.test(attribute(element, "autocomplete") ?? "") ||
-    (typed && SECRET_NAME.test(`${element.name} ${element.id}`)) ||
+    (typed && [SECRET_NAME, CODE_NAME].some((name) => name.test(`${element.name} ${element.id}`))) ||
     (!credentialFields.has(element) && replacesCredential(element))
   ) {
     credentialFields.add(element);
     if (!recentCredentials.includes(element)) recentCredentials = [element, ...recentCredentials].slice(0, 20);
   }
   return credentialFields.has(element);
+}
+
+/**
+ * The user can let a field for a one-time code be read, unless it may as well be a password's or a card's.
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ */
+function showsCode(field) {
+  const [names, autocomplete] = [`${field.name} ${field.id}`, attribute(field, "autocomplete") ?? ""];
+  const isCode =
+    /one-time-code/i.test(autocomplete) || (CODE_NAME.test(names) && !SECRET_AUTOCOMPLETE.test(autocomplete));
+  const mayBeMore = isDrawnAsDots(field) || formerPasswords.has(field) || SECRET_NAME.test(names);
+  return discretion.showsCodes && isCode && !mayBeMore && !fills.some((fill) => fill.field === field);
 }
 
 /** What a picture could give away. The outline would not do, since it leaves out what is of no use. */
@@ -71,8 +87,10 @@ function exposure() {
   /** @type {(frame: Element) => boolean} */
   const hasRoom = (frame) => boxOf(frame).width > 1 && boxOf(frame).height > 1;
   /** @type {(field: Element) => boolean} */
-  const isReadable = (field) =>
-    isCredential(field) && /** @type {HTMLInputElement} */ (field).value !== "" && !isDrawnAsDots(field);
+  const isReadable = (field) => {
+    const input = /** @type {HTMLInputElement} */ (field);
+    return isCredential(input) && input.value !== "" && !isDrawnAsDots(input) && !showsCode(input);
+  };
   const roots = showsPdf() ? [] : allRoots();
   const frames = drawn(FRAME_SELECTOR).filter((frame) => roleOf(frame) === "iframe" && hasRoom(frame));
   /** @type {(frame: Element) => object} */

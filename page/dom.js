@@ -215,8 +215,22 @@ function squeeze(text) {
   return text.replace(/\s+/g, " ").trim();
 }
 
-/** @type {(text: string, most: number) => string} */
-const shorten = (text, most) => (text.length > most ? `${text.slice(0, most)}…` : text);
+/** What the last permit said: whether the server knows secrets, and whether a code's field may be read. */
+const discretion = { isWary: false, showsCodes: false };
+const OVERHANG = { begins: "\ufdd0", ends: "\ufdd1", length: 1000 };
+
+/**
+ * A cut could split a secret, which the server would then not know. So a wary one gets what follows too.
+ * @param {string} text
+ * @param {number} most
+ */
+function shorten(text, most) {
+  if (text.length <= most || text.includes(OVERHANG.begins)) return text;
+  const cut = most + Number(/[\udc00-\udfff]/.test(text[most]));
+  const rest = discretion.isWary ? OVERHANG.begins + text.slice(cut, cut + OVERHANG.length) + OVERHANG.ends : "…";
+  return text.slice(0, cut) + rest;
+}
+
 /** @type {(text: string) => boolean} */
 const hasWords = (text) => /[\p{L}\p{N}]/u.test(text);
 

@@ -7,6 +7,15 @@ const typing = {
   before: "",
 };
 
+/** @type {WeakMap<Element, string>} what the agent last typed into a field */
+const ownTexts = new WeakMap();
+
+/**
+ * Such a field is shown as it is. Redacting it would tell the agent that it has guessed a secret.
+ * @type {(field: Element) => boolean}
+ */
+const hasOwnText = (field) => ownTexts.has(field) && ownTexts.get(field) === typedText(field);
+
 /** @param {Element} element */
 function takesText(element) {
   if (element instanceof HTMLInputElement)
@@ -74,6 +83,9 @@ function setValue(field, value) {
 function beginTyping({ target, text }) {
   const field = fieldOf(elementOf(target));
   if (!takesText(field) || !(field instanceof HTMLElement)) throw new Refusal("not_editable");
+  // Deleting would leave the secret to be brought back by undo.
+  if (text === "" && holders().some((holder) => holder === field)) takeSecretsBack();
+  ownTexts.set(field, text);
   Object.assign(typing, { boxes: [field], before: typedText(field) });
   noteEdited(field);
   const picked = field instanceof HTMLInputElement && (VALUE_EXAMPLES.has(field.type) || field.type === "range");

@@ -104,7 +104,7 @@ function describeTextField(item, field) {
   if (VALUE_EXAMPLES.has(field.type)) item.states += ` [type=${field.type}]`;
   if (field.readOnly) item.states += " [readonly]";
   if (field.required) item.states += " [required]";
-  if (isCredential(field)) item.states += field.value ? " [hasValue]" : " [empty]";
+  if (isCredential(field) && !showsCode(field)) item.states += field.value ? " [hasValue]" : " [empty]";
   else item.value = shownValue(field.value);
   if (matches(field, ":user-invalid") && !item.states.includes("[invalid]")) item.states += " [invalid]";
 }
@@ -117,8 +117,8 @@ function typedText(field) {
 
 /** @param {string} text */
 function shownValue(text) {
-  const cut = text.length > LONGEST_VALUE ? `… (${text.length} characters)` : "";
-  return squeeze(text.slice(0, LONGEST_VALUE).replace(/\r?\n/g, "\\n")) + cut;
+  const cut = text.length > LONGEST_VALUE ? ` (${text.length} characters)` : "";
+  return squeeze(shorten(text, LONGEST_VALUE).replace(/\r?\n/g, "\\n")) + cut;
 }
 
 /**

@@ -21,11 +21,25 @@ const READS = {
   saveSelf: ({ name }) => saveLink({ url: location.href, name }),
   scrollPane,
   keyTarget,
+  secretFields,
+  holdsSecret,
+  ancestry,
+  loginScene,
   check: ({ target }) => describe(elementOf(target)),
   hover: ({ inputs }) => synthesize({ inputs: inputs.filter((/** @type {Input} */ { type }) => type === "move") }),
 };
 /** @type {Record<string, (request: any) => unknown>} */
-const ACTS = { beginTyping, choose, synthesize, clickAtOnce, beginUpload, receiveChunk, finishUpload, saveLink };
+const ACTS = {
+  beginTyping,
+  fillSecret,
+  choose,
+  synthesize,
+  clickAtOnce,
+  beginUpload,
+  receiveChunk,
+  finishUpload,
+  saveLink,
+};
 
 /** What one call has measured may be out of date by the next. */
 function forgetMeasurements() {
@@ -37,7 +51,7 @@ function forgetMeasurements() {
 
 /**
  * What the guard allowed. It is checked in the same turn as the read or the act.
- * @typedef {{document: string, place: string, mayAct: boolean}} Permit
+ * @typedef {{document: string, place: string, mayAct: boolean} & typeof discretion} Permit
  * @param {Permit} permit
  */
 function demand(permit) {
@@ -50,6 +64,8 @@ function demand(permit) {
 function answer({ method, request, permit, refs }) {
   if (method === "pulse") return pulse(/** @type {{}} */ (request));
   demand(permit);
+  if (permit.isWary !== discretion.isWary || permit.showsCodes !== discretion.showsCodes) forgetPrinted();
+  [discretion.isWary, discretion.showsCodes] = [permit.isWary, permit.showsCodes];
   if (refs) adoptNumbering(refs);
   if (method !== "outline") forgetPrinted();
   return (READS[method] ?? (permit.mayAct ? ACTS[method] : undefined))(request);
@@ -71,6 +87,7 @@ const runtime = {
   call,
   documentId,
   powers,
+  refOf,
   learn,
   possibleHosts,
   /** @param {HTMLInputElement} input */

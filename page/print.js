@@ -11,6 +11,7 @@ const SIGNPOST = 4;
 const DIALOG = 8;
 const ON_SCREEN = 16;
 const FRAME = 32;
+const OWN_TEXT = 128;
 
 /** Roles that a table row cannot fold into its one line. */
 const BULKY_ROLES = setOf("article grid heading iframe main navigation row table");
@@ -56,7 +57,8 @@ function rowOf(item, depth, text) {
     (actionable && item.inert ? INERT : 0) |
     (signpost ? SIGNPOST : 0) |
     (role === "dialog" || role === "alertdialog" ? DIALOG : 0) |
-    (role === "iframe" ? FRAME : 0);
+    (role === "iframe" ? FRAME : 0) |
+    (text && text === item.value && hasOwnText(item.element) ? OWN_TEXT : 0);
   const head = (name ? `${role} ${JSON.stringify(withoutRefs(name).toWellFormed())}` : role) + item.states;
   const [own, context] = actionable ? markOf(item) : [0, 0];
   return [depth, head, withoutRefs(text), actionable || signpost ? refOf(item.element) : 0, own, context, traits];
@@ -150,7 +152,8 @@ class Printer {
    */
   line(item, depth, text) {
     const row = rowOf(item, depth, text);
-    if (this.plain) row[2] = [item.states.includes("[guessed]") ? "" : item.name, text].filter(Boolean).join(": ");
+    const isNamed = !item.states.includes("[guessed]") && !(discretion.isWary && row[6] & OWN_TEXT);
+    if (this.plain) row[2] = [isNamed ? item.name : "", text].filter(Boolean).join(": ");
     if (this.boxes && item.actionable) {
       const { x, y, width, height } = boxOf(item.element);
       row[1] += ` [box=${[x, y, width, height].map(Math.round)}]`;

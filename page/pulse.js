@@ -142,10 +142,11 @@ function isRevealing(animation) {
 /** @typedef {ReturnType<typeof pulse>} Pulse */
 
 /**
- * @param {{restart?: boolean, disarm?: boolean}} request
+ * @param {{restart?: boolean, disarm?: boolean, asksSeal?: boolean, takeBack?: boolean}} request
  *   `restart` asks for a fresh frame before the page counts as at rest
  */
-function pulse({ restart, disarm }) {
+function pulse({ restart, disarm, asksSeal, takeBack }) {
+  if (takeBack) takeSecretsBack();
   if (disarm) armed = null;
   pace.askedAt = performance.now();
   // Watching a large document while it is parsed would slow it down.
@@ -168,6 +169,7 @@ function pulse({ restart, disarm }) {
     animating: animations.some((animation) => isPassing(animation, MOVING_PROPERTY)),
     revealing: isGliding() || animations.some(isRevealing),
     hasPassedNotices: passedNotices().length > 0,
+    isSealed: !!asksSeal && isSealed(),
     choosing: chooser !== null,
     tally,
   };

@@ -252,6 +252,8 @@ function select({ selector }) {
   if (/\\|\/\*/.test(selector) ? /\[/.test(selector) : /\[[^\]=]*value/i.test(selector)) {
     throw new Refusal("value_selector");
   }
+  // So could one that tests part of any attribute, once the page has been given a secret.
+  if (discretion.isWary && /[~|^$*]=/.test(selector)) throw new Refusal("value_selector");
   try {
     thisDocument.createDocumentFragment().querySelector(selector);
   } catch {

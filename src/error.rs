@@ -10,6 +10,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
+    AmbiguousItem,
     AmbiguousTarget,
     ApprovalDeclined,
     ApprovalPending,
@@ -40,9 +41,13 @@ pub enum Code {
     InputNotReceived,
     Internal,
     LimitExceeded,
+    ManagerError,
+    ManagerNotFound,
     NavigationFailed,
     NoDialog,
     NoFileChooser,
+    NoSuchField,
+    NoSuchItem,
     NoSuchOption,
     NoTab,
     NotEditable,
@@ -56,6 +61,8 @@ pub enum Code {
     PermissionNeeded,
     ReadOnly,
     ScriptError,
+    Sealed,
+    SignInFailed,
     StaleRef,
     TabClosed,
     TabCrashed,
@@ -63,7 +70,14 @@ pub enum Code {
     UnknownRef,
     UnknownTool,
     Unsupported,
+    UpstreamGone,
+    UserNeeded,
     ValueNotHeld,
+    VaultError,
+    VaultLocked,
+    WrongField,
+    WrongKey,
+    WrongSite,
 }
 
 impl Code {

@@ -44,6 +44,12 @@ impl Traits {
     pub const FRAME: Self = Self(32);
     /// A label that is kept whatever else is cut.
     pub const PINNED: Self = Self(64);
+    /// The text is what the agent typed. To redact that would confirm a guess. The page script sets it.
+    pub const OWN_TEXT: Self = Self(128);
+
+    pub fn only(self, kept: Self) -> Self {
+        Self(self.0 & kept.0)
+    }
 }
 
 /// A line as the page script sends it.

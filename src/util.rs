@@ -7,10 +7,15 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn random_hex(bytes: usize) -> String {
-    let mut buffer = vec![0; bytes];
+pub fn random_bytes<const SIZE: usize>() -> [u8; SIZE] {
+    let mut buffer = [0; SIZE];
     getrandom::fill(&mut buffer).expect("the operating system supplies randomness");
-    hex::encode(buffer)
+    buffer
+}
+
+/// Of at most 32 bytes.
+pub fn random_hex(bytes: usize) -> String {
+    hex::encode(&random_bytes::<32>()[..bytes])
 }
 
 /// At most `most` characters of `text`, with an ellipsis where it was cut.

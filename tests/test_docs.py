@@ -11,6 +11,7 @@ Generated from `tools/list`. Names and arguments are Playwright MCP's where it h
 
 Every tool also takes `tabId` (an id from `browser_tabs`, or `front`) and `maxChars`. `target` is a ref
 or a CSS selector that matches once, and `ref` is accepted for it. Required arguments are in bold.
+The last four are listed once [a password manager or codes](secrets.md) are switched on.
 """
 
 
@@ -35,7 +36,8 @@ def section(tool):
 
 
 def test_the_tool_reference_is_current(machine):
-    page, text = ROOT / "docs/tools.md", INTRODUCTION + "".join(map(section, machine.start("isolated").tools()))
+    tools = machine.start("isolated", '[tools]\non = ["codes"]\n[secrets]\nmanager = "1password"').tools()
+    page, text = ROOT / "docs/tools.md", INTRODUCTION + "".join(map(section, tools))
     if os.environ.get("WRITE_DOCS"):
         page.write_text(text)
     assert page.read_text() == text

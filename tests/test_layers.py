@@ -6,10 +6,11 @@ import pytest
 
 from harness.client import ROOT
 
-BASE = {"error", "home", "os", "outline", "util", "journal"}
+BASE = {"error", "home", "os", "outline", "util", "journal", "dialog"}
 MAY_USE = {
-    "cli": {"agent", "guard", "bridge", "browsers", "config", "doctor", "gate", "mcp", "policy"},
-    "mcp": {"agent", "guard", "tools", "wire"},
+    "cli": {"agent", "guard", "bridge", "browsers", "config", "dialects", "doctor", "gate", "mcp", "policy"},
+    "mcp": {"guard", "tools", "wire"},
+    "dialects": {"agent", "browsers", "config", "guard", "policy", "reply", "tab", "tools", "wire"},
     "self_test": {"agent", "bridge", "browsers", "config", "doctor", "guard", "reply", "tools"},
     "tools": {"agent", "browsers", "config", "doctor", "guard", "policy", "reply", "tab"},
     "doctor": {"agent", "bridge", "browsers", "config", "gate", "guard"},
@@ -22,7 +23,12 @@ MAY_USE = {
     "gate": set(),
     "policy": set(),
     "reply": set(),
+    "secrets": {"policy"},
     "wire": set(),
+}
+# The redactor has to be in reach of whatever cuts, keeps or sends a page's text.
+MAY_USE = {
+    layer: used | ({"secrets"} if layer not in ("policy", "gate", "wire") else set()) for layer, used in MAY_USE.items()
 }
 SOURCES = {path.relative_to(ROOT / "src"): path.read_text() for path in (ROOT / "src").rglob("*.rs")}
 
@@ -47,6 +53,7 @@ def test_calls_flow_one_way():
         (r'"(Page|Runtime|Input|Target|DOM|Tabs|Scripts)\.\w+"', {"browsers"}),
         (r"\bPermit \{ subject", {"guard"}),
         (r"\breply::render\(", {"tools"}),
+        (r"\.expose\(\)", {"secrets", "tab", "dialects"}),
     ],
 )
 def test_a_thing_has_one_home(pattern, layers):

@@ -1,6 +1,5 @@
 """Where the host cannot ask: the extension's window and the system's dialogs. And slow answers."""
 
-import os
 import shutil
 import threading
 import time
@@ -8,7 +7,7 @@ import time
 import pytest
 
 from harness.client import ROOT, eventually
-from harness.desktop import Desktop
+from harness.desktop import Desktop, only_dialog
 from harness.extension_pages import ExtensionPage
 from harness.machine import SITES, processes_using
 
@@ -102,18 +101,6 @@ def test_a_late_answer_serves_the_identical_call_once(machine, site, channel):
     agent.ok("type", text="asked", target=page.ref("Note"))
     assert declined("asked")
     site.expect("asked")
-
-
-def only_dialog(machine, program):
-    """Leaves the server one dialog program to find."""
-    assert program, "the tests need zenity and kdialog"
-    folder = machine.root / "usr-bin"
-    folder.mkdir()
-    for entry in os.scandir("/usr/bin"):
-        if entry.name not in ("zenity", "kdialog"):
-            (folder / entry.name).symlink_to(entry.path)
-    (folder / os.path.basename(program)).symlink_to(program)
-    machine.env["PATH"] = f"{machine.launcher.parent}:{folder}"
 
 
 @pytest.mark.parametrize(("program", "onward"), [("zenity", "Right"), ("kdialog", "Down")])

@@ -1,6 +1,8 @@
 // Console messages and uncaught errors, from the moment at which the script came.
 
 const MOST_UNREAD_MESSAGES = 1000;
+/** Longer than the server keeps, so that the cut that counts comes after its search for secrets. */
+const LONGEST_MESSAGE = 3000;
 
 /**
  * Shows an object one level deep, without running its getters.
@@ -24,7 +26,7 @@ function shown(value, isInner = false) {
  */
 function overhear(level, values) {
   try {
-    const text = shorten(values.map((value) => shown(value)).join(" "), 2000);
+    const text = shorten(values.map((value) => shown(value)).join(" "), LONGEST_MESSAGE);
     if (news.console.push({ level, text, url: location.href }) > MOST_UNREAD_MESSAGES) news.console.shift();
   } catch {
     // The page's own logging must go on, whatever it logs.

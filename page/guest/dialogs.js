@@ -9,7 +9,7 @@ const ANSWER_KEPT_MS = 120_000;
 
 for (const kind of ["alert", "confirm", "prompt"]) {
   wrap(window, kind, (proceed, _, given) => {
-    const [message, defaultText] = [shorten(String(given[0] ?? ""), 2000), String(given[1] ?? "")];
+    const [message, defaultText] = [shorten(String(given[0] ?? ""), LONGEST_MESSAGE), String(given[1] ?? "")];
     // A driver tells nothing of a dialog but its text, so that says what it is and where from.
     if (host.manner?.holdsDialogs) return proceed(`${message}\n[${kind} ${documentId}]`, defaultText);
     if (!isAttended()) return proceed(...given);

@@ -5,9 +5,17 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 
-use super::{Clock, dialog};
+use super::Clock;
 use crate::browsers::Browser;
-use crate::guard::{Asked, Asker, Guard, Question};
+use crate::dialog;
+use crate::guard::{Asked, Asker, Choice, Decision, Guard, PROMPT_LIFETIME, Question};
+
+const CHOICES: [(&str, Decision); 4] = [
+    ("No", Decision::No),
+    ("Allow once", Decision::Once),
+    ("Allow for an hour", Decision::Hour),
+    ("Always allow", Decision::Always),
+];
 
 pub struct Channels<'a> {
     pub host: &'a dyn Asker,
@@ -33,7 +41,8 @@ impl Asker for Channels<'_> {
             {
                 return Some(choice);
             }
-            dialog::ask(&question.text()).await
+            let chosen = dialog::choose(&question.text(), &CHOICES.map(|(label, _)| label), PROMPT_LIFETIME).await?;
+            Some(Choice { decision: CHOICES[chosen].1, any_site: false })
         };
         Asked::Open(anywhere.boxed())
     }

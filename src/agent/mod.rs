@@ -2,7 +2,7 @@
 
 mod asking;
 mod call;
-mod dialog;
+mod logins;
 mod session;
 mod tabs;
 
@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 
 pub use asking::Channels;
 pub use call::{Call, Clock, TabChoice};
-pub use dialog::dialog_program;
+pub use logins::Credentials;
 pub use session::Session;
 
 use crate::browsers::{Backend, Options, Route};
@@ -20,6 +20,7 @@ use crate::error::{Result, fail};
 use crate::guard::Guard;
 use crate::home::Home;
 use crate::outline::PageText;
+use crate::secrets::Flags;
 use crate::tab::Tab;
 use crate::util::lock;
 
@@ -40,12 +41,13 @@ pub struct Agent {
     guard: Result<Arc<Guard>>,
     pub home: Home,
     pub route: Route,
+    pub credentials: Option<Credentials>,
     sessions: [Session; Backend::ALL.len()],
     rests: Mutex<VecDeque<Rest>>,
 }
 
 impl Agent {
-    pub fn new(home: &Home, config: Result<Config>, mut options: Options) -> Self {
+    pub fn new(home: &Home, config: Result<Config>, mut options: Options, flags: &Flags) -> Self {
         if config.is_err() {
             // Nothing is going to be allowed, so no port is taken from another server.
             options.backend = vec![Backend::Isolated];
@@ -57,7 +59,8 @@ impl Agent {
             error.message += " Nothing is allowed until then, and valetkey has to be restarted.";
             error
         });
-        Self { guard, home: home.clone(), route, sessions, rests: Mutex::default() }
+        let credentials = guard.as_ref().ok().and_then(|guard| Credentials::new(guard, flags));
+        Self { guard, home: home.clone(), route, credentials, sessions, rests: Mutex::default() }
     }
 
     pub fn guard(&self) -> Result<&Arc<Guard>> {

@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use tokio::time::timeout;
 
 use super::{Agent, TabChoice};
@@ -28,7 +29,7 @@ pub struct Session {
 
 fn describe(identity: &Identity) -> String {
     let logins = match (identity.profile, identity.launched) {
-        (Profile::Throwaway, _) => "without the user's logins",
+        (Profile::Throwaway | Profile::Dialect, _) => "without the user's logins",
         (Profile::WithLogins, true) => "with the logins of its --profile",
         (Profile::WithLogins, false) => "with the user's logins",
     };
@@ -68,6 +69,9 @@ impl Session {
     /// Returns whether there was a browser to let go of.
     pub(super) async fn end(&self) -> bool {
         let Some(browser) = lock(&self.browser).take() else { return false };
+        // A page in the user's browser outlives this server.
+        let tabs = lock(&self.roster).all();
+        join_all(tabs.iter().map(|tab| tab.take_secrets_back())).await;
         lock(&self.roster).clear();
         browser.shut_down().await;
         true
@@ -100,6 +104,9 @@ impl Agent {
         }
         let connect = async {
             let browser = self.route.connect(session.backend, self.guard()?).await?;
+            if browser.identity().profile == Profile::Throwaway {
+                self.guard()?.note_new_throwaway();
+            }
             if known.is_some() {
                 let open = browser.tabs().await?;
                 lock(&session.roster).keep_only(&open);

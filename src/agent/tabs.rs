@@ -7,9 +7,11 @@ use crate::browsers::TabInfo;
 use crate::error::{Result, fail};
 use crate::guard::Owner;
 use crate::outline::{Line, PageText};
+use crate::policy::Profile;
 use crate::reply::Reply;
+use crate::secrets::excerpt;
 use crate::tab::{Tab, View};
-use crate::util::{count, lock, shorten};
+use crate::util::{count, lock};
 
 const MOST_ROWS: usize = 50;
 
@@ -55,7 +57,7 @@ impl Call<'_> {
                 Some((address, verdict)) if verdict.private => format!("[private]({})", address.host()),
                 // Whoever opened a blank page writes its title, and the list does not say who did.
                 Some((address, _)) if address.is_blank() => "[](about:blank)".to_owned(),
-                Some(_) => format!("[{}]({})", shorten(&info.title, 100).replace(']', "\\]"), shorten(&info.url, 300)),
+                Some(_) => format!("[{}]({})", excerpt(&info.title, 100).replace(']', "\\]"), excerpt(&info.url, 300)),
                 None => "[withheld by policy]()".to_owned(),
             };
             let in_front = info.in_front && !self.browser.identity().launched;
@@ -102,6 +104,23 @@ impl Call<'_> {
         let selected = format!("Tab {} is now current.", tab.id);
         let reply = looked.map_err(|error| error.prefixed(&selected))?;
         Ok(Reply { said: reply.said.replacen(&format!("Tab {}.", tab.id), &selected, 1), ..reply })
+    }
+
+    /// Closes the tab, and lets go of what was kept for it.
+    pub async fn close(&self) -> Result<Reply> {
+        self.agent.credentials.iter().for_each(|credentials| credentials.logins.forget());
+        let mut reply = self.close_tab().await?;
+        let is_throwaway = self.browser.identity().profile == Profile::Throwaway;
+        // Only its end lifts what a secret or a script has ruled out there.
+        if is_throwaway
+            && self.agent.credentials.is_some()
+            && self.agent.guard()?.has_passing_exclusions()
+            && lock(&self.session.roster).own_tabs().is_empty()
+        {
+            self.session.end().await;
+            reply.add("The browser has closed too, and its logins are gone.");
+        }
+        Ok(reply)
     }
 
     /// Does not wait for the tab's turn: a stuck call must not keep it open.

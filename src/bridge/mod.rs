@@ -15,6 +15,7 @@ use std::time::Duration;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
+use tokio_tungstenite::tungstenite::protocol::Role;
 
 pub use door::EXTENSION_ORIGIN;
 pub use folder::{Edition, write_extension};
@@ -155,7 +156,7 @@ impl Bridge {
         if &first == b"G" {
             let admitting = socket::admit(stream, self.port, self.signer()?);
             let (socket, introduction) = timeout(TIME_TO_SHAKE_HANDS, admitting).await.ok()??;
-            self.welcome(introduction, || Connection::over_socket(socket));
+            self.welcome(introduction, || Connection::over_socket(socket, Role::Server));
         } else {
             polling::serve(&self, stream).await;
         }

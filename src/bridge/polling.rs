@@ -23,7 +23,7 @@ use super::door::admitted_origin;
 use super::handshake::{Challenge, LARGEST_GREETING, TIME_TO_SHAKE_HANDS};
 use super::session::{Lane, Sealed, Session};
 use crate::util::lock;
-use crate::wire::Connection;
+use crate::wire::LARGEST_MESSAGE;
 
 const SEAL: &str = "valetkey-seal";
 const MOST_OPEN_CHALLENGES: usize = 64;
@@ -101,7 +101,7 @@ async fn join(bridge: &Bridge, request: Request) -> Option<Response> {
 async fn exchange(polling: &Polling, lane: Lane, request: Request) -> Option<Response> {
     let session = lock(&polling.session).clone()?;
     let turn = session.admit(lane, request.headers().get(SEAL)?.to_str().ok()?)?;
-    let body = body_of(request, Connection::socket_config().max_message_size?).await?;
+    let body = body_of(request, LARGEST_MESSAGE).await?;
     let Sealed { seal, body } = turn.complete(&body).await?;
     hyper::Response::builder().header(SEAL, seal).body(body).ok()
 }

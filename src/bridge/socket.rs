@@ -4,13 +4,12 @@ use futures_util::{SinkExt, StreamExt};
 use serde::de::DeserializeOwned;
 use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::handshake::server::{Callback, ErrorResponse, Request, Response};
-use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{Message, http};
 use tokio_tungstenite::{WebSocketStream, accept_hdr_async_with_config};
 
 use super::door::admitted_origin;
 use super::handshake::{Challenge, Introduction, LARGEST_GREETING, Signer};
-use crate::wire::Connection;
 
 type Socket = WebSocketStream<TcpStream>;
 
@@ -30,7 +29,7 @@ impl Callback for Doorman {
 }
 
 /// None for whoever fails a check.
-pub async fn admit(stream: TcpStream, port: u16, signer: Signer) -> Option<(Socket, Introduction)> {
+pub async fn admit(stream: TcpStream, port: u16, signer: Signer) -> Option<(TcpStream, Introduction)> {
     let small =
         WebSocketConfig::default().max_message_size(Some(LARGEST_GREETING)).max_frame_size(Some(LARGEST_GREETING));
     let mut socket = accept_hdr_async_with_config(stream, Doorman { port }, Some(small)).await.ok()?;
@@ -40,8 +39,7 @@ pub async fn admit(stream: TcpStream, port: u16, signer: Signer) -> Option<(Sock
     let introduction = receive(&mut socket).await.filter(|introduction| challenge.is_met_by(introduction))?;
 
     // The extension speaks next only when spoken to, so nothing is left in the old buffer.
-    let admitted = Some(Connection::socket_config());
-    Some((WebSocketStream::from_raw_socket(socket.into_inner(), Role::Server, admitted).await, introduction))
+    Some((socket.into_inner(), introduction))
 }
 
 async fn receive<T: DeserializeOwned>(socket: &mut Socket) -> Option<T> {

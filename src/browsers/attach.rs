@@ -9,6 +9,7 @@ use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio_tungstenite::connect_async_with_config;
+use tokio_tungstenite::tungstenite::protocol::Role;
 use url::Url;
 
 use super::Options;
@@ -24,8 +25,8 @@ const LARGEST_ANSWER: u64 = 1 << 16;
 pub async fn attach(options: &Options, home: &Home) -> Result<Arc<Connection>> {
     let mut why = NO_PORT_FILE.to_owned();
     for socket in sockets(options, home).await? {
-        match connect_async_with_config(&socket, Some(Connection::socket_config()), true).await {
-            Ok((socket, _)) => return Ok(Connection::over_socket(socket)),
+        match connect_async_with_config(&socket, None, true).await {
+            Ok((socket, _)) => return Ok(Connection::over_socket(socket.into_inner(), Role::Client)),
             Err(cause) => why = cause.to_string(),
         }
     }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use command_fds::{CommandFdExt, FdMapping};
 use tempfile::TempDir;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::io::AsyncWriteExt;
 use tokio::net::unix::pipe;
 use tokio::time::{sleep, timeout};
 
@@ -18,7 +18,7 @@ use super::Options;
 use crate::error::{Code, Error, Result, fail};
 use crate::os;
 use crate::util::{lock, shorten};
-use crate::wire::Connection;
+use crate::wire::{Connection, Reader};
 
 const NAMES: [&str; 7] = [
     "chromium",
@@ -160,8 +160,8 @@ fn over_pipes(mut output: pipe::Sender, input: pipe::Receiver) -> Arc<Connection
     });
     let pump = connection.clone();
     tokio::spawn(async move {
-        let mut messages = BufReader::with_capacity(1 << 16, input).split(0);
-        while let Ok(Some(message)) = messages.next_segment().await {
+        let mut messages = Reader::new(input);
+        while let Ok(message) = messages.until(0).await {
             pump.receive(&String::from_utf8_lossy(&message));
         }
         pump.close();

@@ -29,7 +29,7 @@ pub use launch::find_executable;
 pub use manner::{Manner, Picture, Touch};
 pub use route::{Backend, Family, Options, Route};
 pub use safari::{ALLOW_ACCESSIBILITY, ALLOW_AUTOMATION, ALLOW_CAPTURE, SafariProbes};
-pub use script::page_script;
+pub use script::{page_script, permitted_message};
 pub use webdriver::{SAFARI_SETUP, find_driver, is_ready};
 
 use crate::error::Result;
@@ -166,6 +166,8 @@ pub trait Page: Send + Sync {
     }
     async fn screenshot(&self, permit: &Permit, format: &str, region: Option<Region>) -> Result<Picture>;
     async fn resize(&self, permit: &Permit, width: u32, height: u32) -> Result<()>;
+    /// Takes the user's focus, which only they may ask for.
+    async fn bring_forward(&self, permit: &Permit) -> Result<()>;
     /// Starts hearing the tab's console, if the route does not already.
     async fn listen_to_console(&self, permit: &Permit) -> Result<()>;
 }

@@ -38,6 +38,8 @@ const SHARED: &str = joined!(
     "files",
     "scroll",
     "circumstances",
+    "secrets",
+    "login",
     "main"
 );
 const GUEST: &str = joined!(

@@ -1,13 +1,14 @@
 //! `valetkey doctor`: the checks, or the self-test.
 
-use super::print;
+use super::{print, serve};
 use crate::agent::Agent;
 use crate::browsers::Options;
 use crate::config::Config;
 use crate::doctor::self_test::{SelfTest, Table};
-use crate::doctor::{Occasion, Report, examine};
+use crate::doctor::{Occasion, Report, examine, examine_proxy};
 use crate::error::{Code, Error, Result};
 use crate::home::Home;
+use crate::secrets;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -15,28 +16,38 @@ pub struct Flags {
     #[arg(long)]
     self_test: bool,
     #[command(flatten)]
-    options: Options,
+    server: serve::Flags,
 }
 
 /// Returns whether nothing has failed.
-pub fn run(home: &Home, Flags { self_test, options }: Flags) -> Result<bool> {
+pub fn run(home: &Home, Flags { self_test, server }: Flags) -> Result<bool> {
     if self_test {
-        return run_self_test(home, options);
+        return run_self_test(home, server.options);
     }
-    let report = check(home, options)?;
+    let report = match server.dialect {
+        Some(_) => alone(check_proxy(home, &server))??,
+        None => check(home, server.options, &server.secrets)?,
+    };
     report.lines().chain([report.summary()]).try_for_each(print)?;
     Ok(!report.has_failures())
 }
 
-fn check(home: &Home, options: Options) -> Result<Report> {
-    alone(async { examine(&Agent::new(home, Config::load(home), options), Occasion::AtTerminal).await })
+fn check(home: &Home, options: Options, flags: &secrets::Flags) -> Result<Report> {
+    alone(async { examine(&Agent::new(home, Config::load(home), options, flags), Occasion::AtTerminal).await })
+}
+
+async fn check_proxy(home: &Home, server: &serve::Flags) -> Result<Report> {
+    let proxy = server.proxy(home, Config::load(home))?;
+    let report = examine_proxy(Config::load(home).map(drop), &proxy.logins, proxy.unlisted().await).await;
+    proxy.shut_down().await;
+    Ok(report)
 }
 
 fn run_self_test(home: &Home, options: Options) -> Result<bool> {
     let test = SelfTest::new(home, options.clone())?;
     let mut ways = test.named_ways();
     if ways.is_empty() {
-        let report = check(home, options)?;
+        let report = check(home, options, &Default::default())?;
         report.obstacles().try_for_each(|obstacle| print(format_args!("Not testing {obstacle}")))?;
         ways = report.open_ways();
     }

@@ -4,20 +4,19 @@ mod doctor;
 mod gate;
 mod log;
 mod policy;
+mod serve;
 
 use std::io::Write;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use clap::{Parser, Subcommand};
 
-use crate::agent::Agent;
-use crate::browsers::{Options, page_script};
+use crate::bridge;
+use crate::browsers::page_script;
 use crate::config::Config;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::util::printable;
-use crate::{bridge, mcp};
 
 /// Lends an AI agent the browser you are logged in to, under one policy.
 #[derive(Parser)]
@@ -30,7 +29,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the MCP server on standard input and output
-    Serve(Options),
+    #[command(version, display_name = "valetkey")]
+    Serve(serve::Flags),
     /// Write the browser extension, paired with this install, and print its folder
     Extension {
         /// The browser that will load it
@@ -54,7 +54,7 @@ pub fn run() -> ExitCode {
     let Cli { command } = Cli::parse();
     let mut has_failed = false;
     let outcome = Home::locate().and_then(|home| match command {
-        Command::Serve(options) => serve(&home, options),
+        Command::Serve(flags) => serve::run(&home, flags),
         Command::Extension { browser } => {
             print(bridge::write_extension(&home, browser, Config::load(&home)?.port, page_script())?.display())
         }
@@ -63,6 +63,7 @@ pub fn run() -> ExitCode {
         Command::Gate(command) => gate::run(&home, command),
         Command::Log(options) => log::run(&home, &options),
     });
+    crate::secrets::close_vault();
     outcome.map_or_else(
         |error| {
             complain(&error);
@@ -78,21 +79,4 @@ fn complain(error: &Error) {
 
 fn print(line: impl std::fmt::Display) -> Result<()> {
     writeln!(std::io::stdout(), "{line}").map_err(|cause| Error::file("standard output".as_ref(), &cause))
-}
-
-fn serve(home: &Home, options: Options) -> Result<()> {
-    let broken = |cause: std::io::Error| Error::new(Code::Internal, format!("The server could not start: {cause}."));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(broken)?;
-    let outcome = runtime.block_on(async {
-        // The server still starts, so that the agent can tell the user what is wrong.
-        let agent = Arc::new(Agent::new(home, Config::load(home).inspect_err(complain), options));
-        let attendant = agent.clone();
-        tokio::spawn(async move { attendant.attend_extension().await });
-        let outcome = mcp::serve(agent.clone()).await;
-        agent.shut_down().await;
-        outcome
-    });
-    // A blocked read of standard input would hold up an orderly shutdown for ever.
-    runtime.shutdown_background();
-    outcome.map_err(broken)
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::print;
 use crate::config::{Config, Flags, edited};
 use crate::error::{Error, Result, fail};
-use crate::guard::{Grants, Reads};
+use crate::guard::{Exclusions, Grants, Reads};
 use crate::home::{self, Home};
 use crate::journal::Journal;
 use crate::policy::{Address, BUILT_IN_RULES, Level, Pattern, Profile};
@@ -179,6 +179,9 @@ fn forget(home: &Home, site: Option<&str>, all: bool, reads: bool) -> Result<()>
         revoked
             .iter()
             .try_for_each(|grant| print(printable(&format!("No longer allowed: {}", grant.allowed.describe()))))?;
+        for ended in Exclusions::new(home).remove(|exclusion| all || is_named(&exclusion.origin))? {
+            print(printable(&format!("Secrets and script no longer exclude each other on {}.", ended.origin)))?;
+        }
         print(format_args!("Revoked {}.", count(revoked.len(), "approval")))?;
     }
     if reads {

@@ -12,6 +12,7 @@ use toml::Spanned;
 use super::{Config, DEFAULT_PORT, Group};
 use crate::home::Home;
 use crate::policy::{Level, MyTabs, Pattern, Policy, Rule};
+use crate::secrets;
 use crate::util::{nearest, shorten};
 
 const VERSION: u32 = 1;
@@ -28,8 +29,8 @@ struct File {
     files: Files,
     bridge: Bridge,
     gate: crate::gate::Settings,
-    // These sections are reserved: they are read, and nothing depends on them.
-    secrets: toml::Table,
+    secrets: Option<Spanned<secrets::Settings>>,
+    // This section is reserved: it is read, and nothing depends on it.
     library: toml::Table,
 }
 
@@ -149,6 +150,8 @@ pub fn parse(text: &str, home: &Home) -> Result<Config, Fault> {
     }
     let mut groups_off = file.tools.off;
     groups_off.extend(Some(Group::Codes).filter(|codes| !file.tools.on.contains(codes)));
+    let (offset, secrets) = file.secrets.map(|it| (it.span().start, it.into_inner())).unwrap_or_default();
+    let secrets = secrets.checked(home).map_err(|why| Fault { offset, key: "secrets".into(), problem: why.into() })?;
     Ok(Config {
         text: text.to_owned(),
         policy: Policy::new(file.default, rules),
@@ -158,5 +161,6 @@ pub fn parse(text: &str, home: &Home) -> Result<Config, Fault> {
         download_folder: home.expand(&file.files.download.unwrap_or_else(|| "~/Downloads".into())),
         port: file.bridge.port.map_or(DEFAULT_PORT, u16::from),
         gate: file.gate,
+        secrets,
     })
 }

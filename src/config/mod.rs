@@ -42,6 +42,7 @@ pub struct Config {
     pub download_folder: PathBuf,
     pub port: u16,
     pub gate: crate::gate::Settings,
+    pub secrets: crate::secrets::Settings,
 }
 
 impl Config {

@@ -5,6 +5,7 @@ mod extension;
 mod files;
 mod report;
 mod safari;
+mod secrets;
 pub mod self_test;
 mod services;
 mod way;
@@ -14,6 +15,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 
 pub use report::Report;
+use report::{Finding, NeededBy};
 pub use way::Way;
 
 use crate::agent::Agent;
@@ -21,6 +23,7 @@ use crate::bridge::last_browser;
 use crate::browsers::Backend;
 use crate::config::Config;
 use crate::error::{Code, Error, Result};
+use crate::secrets::Logins;
 
 const TIME_TO_EXAMINE: Duration = Duration::from_secs(5);
 
@@ -43,6 +46,17 @@ impl Deadline {
     }
 }
 
+/// `unlisted` are the tools of Playwright MCP that no agent gets, if it could be started.
+pub async fn examine_proxy(config: Result<()>, logins: &Logins, unlisted: Result<Vec<String>>) -> Report {
+    let unlisted = unlisted.map(|names| format!("It starts. Its tools that stay unlisted: {}.", names.join(", ")));
+    let mut findings = vec![
+        Finding::of("config", NeededBy::All, config.map(|()| "It is valid.".into())),
+        Finding::of("Playwright MCP", NeededBy::All, unlisted),
+    ];
+    findings.extend(secrets::examine(Some(logins), Deadline(Instant::now() + TIME_TO_EXAMINE)).await);
+    Report { findings, chosen: Vec::new(), is_automatic: false }
+}
+
 pub async fn examine(agent: &Agent, occasion: Occasion) -> Report {
     let (deadline, options) = (Deadline(Instant::now() + TIME_TO_EXAMINE), &agent.route.options);
     let config = Config::load(&agent.home);
@@ -50,9 +64,10 @@ pub async fn examine(agent: &Agent, occasion: Occasion) -> Report {
     let backends = if agent.guard().is_ok() { agent.route.allowed() } else { Vec::new() };
     let named: Vec<_> = backends.iter().filter_map(|backend| Way::of(*backend, options)).collect();
     let usable = config.as_ref().ok();
-    let (folders, gate, extension, browsers, safari) = tokio::join!(
+    let (folders, gate, secrets, extension, browsers, safari) = tokio::join!(
         files::folders(&agent.home, usable, deadline),
         services::gate(usable, deadline),
+        secrets::examine(agent.credentials.as_ref().map(|it| &it.logins), deadline),
         extension::examine(agent, usable, occasion, deadline),
         browsers::examine(agent, &named, deadline),
         safari::examine(&named, deadline),
@@ -71,7 +86,7 @@ pub async fn examine(agent: &Agent, occasion: Occasion) -> Report {
     };
     let chosen = backends.iter().map(|backend| Way::of(*backend, options).unwrap_or(automatic)).collect();
     let mut findings = vec![files::config(agent, &config)];
-    findings.extend(folders.into_iter().chain([services::dialog()]).chain(gate));
+    findings.extend(folders.into_iter().chain([services::dialog()]).chain(gate).chain(secrets));
     findings.extend(extension.findings.into_iter().chain(browsers).chain(safari.findings));
     Report { findings, chosen, is_automatic: backends.contains(&Backend::Auto) }
 }

@@ -2,7 +2,6 @@
 
 use super::Deadline;
 use super::report::{Finding, NeededBy};
-use crate::agent::dialog_program;
 use crate::config::Config;
 use crate::error::{Code, Error};
 use crate::gate::{Mode, Refusal, find_model};
@@ -10,7 +9,7 @@ use crate::os;
 
 pub fn dialog() -> Finding {
     let subject = "approval dialog";
-    let Some(program) = dialog_program() else {
+    let Some(program) = crate::dialog::program() else {
         let fix = match os::has_display() {
             _ if cfg!(target_os = "macos") => "Put /usr/bin, which has osascript, on the server's PATH.",
             true => "Install zenity or kdialog.",

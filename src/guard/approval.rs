@@ -6,7 +6,8 @@ use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
 use super::TabId;
-use crate::util::{printable, shorten};
+use crate::secrets::excerpt;
+use crate::util::printable;
 
 const LONGEST_DEED: usize = 3000;
 /// The origin of a flow grant that the user has widened.
@@ -39,6 +40,11 @@ pub enum NeedKind {
     Develop,
     Tab,
     Upload,
+    /// Typing a value of a saved login.
+    Fill,
+    SignIn,
+    /// An offer, which grants nothing.
+    Front,
     /// Composing text for an origin after reading a private one.
     Flow,
     /// Script, which can send anywhere, after reading a private origin.
@@ -76,6 +82,11 @@ impl Need {
             NeedKind::Develop => format!("click, type and run its own script on {origin}"),
             NeedKind::Tab => format!("take over a tab of yours for as long as it stays on {origin}"),
             NeedKind::Upload => format!("upload files to {origin}"),
+            NeedKind::Fill => format!("type from a saved login on {origin}, without seeing it"),
+            NeedKind::SignIn => format!(
+                "sign in to {origin} with a saved login that it does not see, on the sign-in provider's pages too"
+            ),
+            NeedKind::Front => format!("bring its tab on {origin} to the front"),
             NeedKind::Flow => format!("send text of its own to {origin}, after reading {about}"),
             NeedKind::ScriptFlow => {
                 format!("run script on {origin}, which could send what it read on {about} anywhere")
@@ -139,7 +150,7 @@ pub struct Question {
 impl Question {
     pub(super) fn new(needs: Vec<Need>, deed: &str, documents: &str) -> Self {
         // A page wrote part of the deed, and must not be able to add lines of its own.
-        let mut shown = printable(&shorten(deed, LONGEST_DEED));
+        let mut shown = printable(&excerpt(deed, LONGEST_DEED));
         if let Some(unseen @ 1..) = deed.chars().count().checked_sub(LONGEST_DEED) {
             shown += &format!(" ({unseen} more characters are not shown)");
         }
@@ -158,7 +169,8 @@ impl Question {
 
     pub fn parts(&self) -> (Vec<String>, &str, Vec<&'static str>) {
         let any = |test: fn(&Need) -> bool| self.needs.iter().any(test);
-        let has_lasting = any(|need| !need.each_time && !matches!(need.kind, NeedKind::Tab | NeedKind::Config));
+        let has_lasting =
+            any(|need| !need.each_time && !matches!(need.kind, NeedKind::Tab | NeedKind::Config | NeedKind::Front));
         let notes = [
             (has_lasting, "Once: this call. Hour: the above, for an hour. Always: until `valetkey policy forget`."),
             (any(|need| need.kind == NeedKind::Open), "For reading, once lasts until the agent stops."),

@@ -1,5 +1,6 @@
 //! Files stay in named folders: uploads come from them, and whatever is saved goes to one.
 
+use std::borrow::Cow;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
@@ -9,8 +10,10 @@ use super::Rules;
 use crate::config::Config;
 use crate::error::{Code, Error, Result, fail};
 use crate::home::{self, Home};
+use crate::secrets;
 
 const LARGEST_UPLOAD: u64 = 100_000_000;
+const LARGEST_SCRUBBED: u64 = 100_000_000;
 
 pub struct Files {
     home: Home,
@@ -81,7 +84,8 @@ impl Files {
         let is_named = |config: &Config| {
             config.upload_folders.iter().chain(&working).filter_map(below).any(|rest| !rest.components().any(is_hidden))
         };
-        [&self.home.config, &self.home.state].into_iter().all(|ours| below(ours).is_none())
+        let vault = self.rules.versions().flat_map(|config| [&config.secrets.file, &config.secrets.key_file]).flatten();
+        [&self.home.config, &self.home.state].into_iter().chain(vault).all(|ours| below(ours).is_none())
             && self.rules.versions().all(is_named)
     }
 
@@ -93,12 +97,32 @@ impl Files {
         Ok(())
     }
 
+    /// Text has its secrets replaced. Any other file would be spoilt by that.
+    pub fn scrubbed(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
+        match str::from_utf8(bytes) {
+            _ if !secrets::holds_secret(bytes) => Ok(bytes.into()),
+            Ok(text) => Ok(secrets::scrub(text).into_owned().into_bytes().into()),
+            Err(_) => fail!(
+                FileNotAllowed,
+                "The file holds one of the user's secrets, and was not kept. They can download it themselves."
+            ),
+        }
+    }
+
     pub fn save(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-        self.place(name, |folder| home::draft(folder, bytes))
+        let bytes = Self::scrubbed(bytes)?;
+        self.place(name, |folder| home::draft(folder, &bytes))
     }
 
     /// Brings a file that the browser has downloaded into the download folder.
     pub fn keep_download(&self, file: &Path, name: &str) -> Result<PathBuf> {
+        if secrets::are_known() && fs::metadata(file).is_ok_and(|file| file.len() <= LARGEST_SCRUBBED) {
+            let bytes = fs::read(file).map_err(|cause| Error::file(file, &cause))?;
+            if secrets::holds_secret(&bytes) || secrets::holds_secret(file.as_os_str().as_encoded_bytes()) {
+                fs::remove_file(file).map_err(|cause| Error::file(file, &cause))?;
+                return self.save(name, &bytes);
+            }
+        }
         let folder = self.download_folder.canonicalize().ok();
         if folder.is_some() && file.parent().and_then(|parent| parent.canonicalize().ok()) == folder {
             return Ok(file.to_owned());
@@ -117,7 +141,7 @@ impl Files {
     /// Gives a new file the first free name: nothing is ever overwritten.
     fn place(&self, name: &str, write: impl FnOnce(&Path) -> io::Result<tempfile::NamedTempFile>) -> Result<PathBuf> {
         let folder = &self.download_folder;
-        let name = safe_name(name);
+        let name = safe_name(&secrets::scrub(name));
         let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
         let attempt = || {
             fs::create_dir_all(folder)?;

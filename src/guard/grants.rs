@@ -5,8 +5,8 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::TabId;
 use super::approval::{ANY_SITE, Choice, Decision, Need, NeedKind};
+use super::{PROMPT_LIFETIME, TabId};
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::journal::{self, Journal};
@@ -49,13 +49,15 @@ pub struct Grants {
     opened: HashSet<String>,
     handed_tabs: HashMap<TabId, String>,
     origins_left: HashMap<TabId, u64>,
+    /// The document and address at which an approved sign-in last stopped, and until when that counts.
+    handed_page: Option<((String, String), SystemTime)>,
 }
 
 impl Grants {
     pub fn new(home: &Home) -> Self {
         let journal = Journal::at(home.state.join("grants.jsonl"));
-        let (expiries, opened, handed_tabs, origins_left) = Default::default();
-        Self { journal, expiries, opened, handed_tabs, origins_left }
+        let (expiries, opened, handed_tabs, origins_left, handed_page) = Default::default();
+        Self { journal, expiries, opened, handed_tabs, origins_left, handed_page }
     }
 
     pub(super) fn cover(&self, need: &Need) -> bool {
@@ -86,6 +88,14 @@ impl Grants {
             _ => {}
         }
         Ok(())
+    }
+
+    pub(super) fn hand_over_page(&mut self, place: (String, String)) {
+        self.handed_page = Some((place, SystemTime::now() + PROMPT_LIFETIME));
+    }
+
+    pub(super) fn handed_page(&self) -> Option<(String, String)> {
+        self.handed_page.clone().filter(|(_, until)| SystemTime::now() < *until).map(|(place, _)| place)
     }
 
     /// A tab goes back to the user when it leaves the origin for which it was handed over.

@@ -1,6 +1,7 @@
 //! Decides, asks and logs. It is the only maker of the [`Permit`] that every read and act demands.
 
 mod approval;
+mod exclusions;
 mod files;
 mod flow;
 mod grants;
@@ -14,11 +15,13 @@ mod reads;
 mod remedy;
 mod rules;
 mod settle;
+mod signing_in;
 mod ticket;
 
 use std::sync::{Arc, Mutex};
 
 pub use approval::{Asked, Asker, Choice, Decision, Question};
+pub use exclusions::{Exclusions, Use};
 pub use files::{Files, Upload};
 pub use grants::Grants;
 pub use log::{Entry, Log};
@@ -40,6 +43,7 @@ pub struct Guard {
     rules: Mutex<Arc<Rules>>,
     caller: Mutex<Caller>,
     grants: Mutex<Grants>,
+    exclusions: Mutex<Exclusions>,
     prompts: prompts::Prompts,
     reads: Reads,
     flow: Mutex<flow::Flow>,
@@ -54,6 +58,7 @@ impl Guard {
             rules: Mutex::new(Arc::new(Rules::new(home, config))),
             caller: Mutex::new(Caller { agent: String::new(), folder }),
             grants: Mutex::new(Grants::new(home)),
+            exclusions: Mutex::new(Exclusions::new(home)),
             prompts: Default::default(),
             reads: Reads::new(home),
             flow: Mutex::default(),

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::approval::{Need, NeedKind};
 use super::permit::{Owner, Permit, Standing};
-use super::{Rules, flow, remedy};
+use super::{Rules, Ticket, Use, flow, remedy};
 use crate::error::{Code, Error, Result, fail};
 use crate::gate::{self, Action, Danger, Mode};
-use crate::policy::{Address, Level, MyTabs, Profile, Verdict};
+use crate::policy::{Address, Level, MyTabs, Verdict};
+use crate::secrets::Kind;
 use crate::util::shorten;
 
 /// What a call wants in a document beyond reading it.
@@ -15,6 +16,9 @@ use crate::util::shorten;
 pub enum Wish {
     Act,
     Upload,
+    Fill,
+    /// Any step of a sign-in that valetkey itself steers.
+    SignIn,
     Script,
 }
 
@@ -33,14 +37,21 @@ pub struct Intent {
     pub fetches: Option<Address>,
     /// The call's later acts cannot be judged before this one is done.
     pub leads_the_rest: bool,
+    /// What it types of a saved login.
+    pub fills: Option<Kind>,
     /// For the gate.
     pub actions: Vec<Action>,
 }
 
 impl Intent {
     pub fn new(permit: &Arc<Permit>, wish: Wish, deed: String) -> Self {
-        let (composed, reflected, fetches, leads_the_rest, actions) = Default::default();
-        Self { permit: permit.clone(), wish, deed, composed, reflected, fetches, leads_the_rest, actions }
+        let (composed, reflected, fetches, leads_the_rest, fills, actions) = Default::default();
+        Self { permit: permit.clone(), wish, deed, composed, reflected, fetches, leads_the_rest, fills, actions }
+    }
+
+    /// What it is, if it is one of the two things that exclude each other on an origin.
+    pub(super) fn exclusive_use(&self) -> Option<Use> {
+        self.fills.map(|_| Use::Fill).or((self.wish == Wish::Script).then_some(Use::Script))
     }
 }
 
@@ -49,15 +60,17 @@ pub type Opinion = (gate::Settings, Action, gate::Verdict);
 /// One set of rules, applied for one call.
 pub struct Judge<'a> {
     pub rules: &'a Rules,
-    pub profile: Profile,
+    pub ticket: &'a Ticket<'a>,
     /// The private origins that had been read when the call was written.
     pub sources: &'a [String],
     pub opinions: &'a [Opinion],
+    /// Where an approved sign-in has stopped for the agent to answer.
+    pub handed_page: Option<(String, String)>,
 }
 
 impl Judge<'_> {
     pub fn to_open(&self, address: &Address) -> Result<Vec<Need>> {
-        Self::needs_to_open(address, &self.rules.decide(address, self.profile))
+        Self::needs_to_open(address, &self.rules.decide(address, self.ticket.profile_at(address)))
     }
 
     fn needs_to_open(address: &Address, verdict: &Verdict) -> Result<Vec<Need>> {
@@ -77,7 +90,7 @@ impl Judge<'_> {
 
     /// Opening an address can be an act in itself, as in `/unsubscribe?token=…`.
     pub fn to_go(&self, address: &Address) -> Result<Vec<Need>> {
-        let verdict = self.rules.decide(address, self.profile);
+        let verdict = self.rules.decide(address, self.ticket.profile_at(address));
         let mut needs = Self::needs_to_open(address, &verdict)?;
         if let Some(gate) = self.gates_at(verdict.level).first()
             && let Some(danger) = gate::danger_in_opening(address.as_str())
@@ -92,8 +105,8 @@ impl Judge<'_> {
     fn verdicts(&self, standing: &Standing, wish: Wish) -> Vec<Verdict> {
         let decide = |address: &Address| {
             self.rules.strictest(|policy| match wish {
-                Wish::Script => policy.decide_for_script(address, self.profile),
-                Wish::Act | Wish::Upload => policy.decide(address, self.profile),
+                Wish::Script => policy.decide_for_script(address, self.ticket.profile_at(address)),
+                _ => policy.decide(address, self.ticket.profile_at(address)),
             })
         };
         [&standing.address].into_iter().chain(&standing.ancestors).map(decide).collect()
@@ -165,10 +178,19 @@ impl Judge<'_> {
         let warning = if verdict.locked { ", on a page that a locked rule covers" } else { "" };
         let own = kind.map(|kind| Need { warning, ..need(kind, verdict.locked, self.ways_to_full(permit, wish)) });
         let mut needs = Vec::from_iter(own);
-        if wish == Wish::Upload && !(verdict.level == Level::Full && verdict.named) {
-            needs.push(need(NeedKind::Upload, true, vec![remedy::set(&verdict.overruled_by, "full")]));
+        let each_time = match wish {
+            Wish::Upload => Some((NeedKind::Upload, "")),
+            Wish::Fill => Some((NeedKind::Fill, "")),
+            Wish::SignIn => Some((NeedKind::SignIn, warning)),
+            Wish::Act | Wish::Script => None,
+        };
+        if let Some((kind, warning)) = each_time.filter(|_| !(verdict.level == Level::Full && verdict.named)) {
+            needs.push(Need { warning, ..need(kind, true, vec![remedy::set(&verdict.overruled_by, "full")]) });
         }
         needs.extend(self.to_take_tab(permit)?);
+        if wish == Wish::Act && self.handed_page == Some(permit.place()) {
+            needs.retain(|need| !need.is_part_of_signing_in());
+        }
         Ok(needs)
     }
 

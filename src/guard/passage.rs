@@ -63,8 +63,9 @@ impl Ticket<'_> {
             Some(address) => Leash::short(address, reach, self.sources.contains(&address.origin())),
             None => Leash::to(reach),
         };
-        let get_only =
-            destination.as_ref().is_some_and(|address| self.guard.rules().decide(address, self.profile).get_only);
+        let get_only = destination
+            .as_ref()
+            .is_some_and(|address| self.guard.rules().decide(address, self.profile_at(address)).get_only);
         Ok(Passage { destination, leash, get_only })
     }
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::Leash;
 use crate::error::{Result, fail};
 use crate::policy::Address;
+use crate::secrets;
 
 /// What a tool can do at most, from the mildest up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -56,6 +57,7 @@ pub struct Permit {
     pub(super) access: Access,
     pub(super) standing: Standing,
     pub(super) get_only: bool,
+    pub(super) shows_codes: bool,
     pub(super) leash: Leash,
 }
 
@@ -98,8 +100,13 @@ impl Permit {
 
     /// What the page script checks in the same turn as it reads or acts.
     pub fn terms(&self) -> Value {
-        let place = self.subject.url.split(['?', '#']).next();
-        json!({"document": self.subject.document, "place": place, "mayAct": self.access >= Access::Act})
+        let ((document, place), may_act) = (self.place(), self.access >= Access::Act);
+        json!({"document": document, "place": place, "mayAct": may_act, "isWary": secrets::are_known(), "showsCodes": self.shows_codes})
+    }
+
+    /// The document, and the part of its address that was judged.
+    pub(super) fn place(&self) -> (String, String) {
+        (self.subject.document.clone(), self.subject.url.split(['?', '#']).next().unwrap_or_default().to_owned())
     }
 }
 

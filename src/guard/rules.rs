@@ -10,7 +10,7 @@ use crate::config::{Config, Group};
 use crate::error::Error;
 use crate::home::Home;
 use crate::policy::{Address, Level, MyTabs, Policy, Profile, Verdict, WriteRule};
-
+use crate::secrets::Settings;
 use crate::util::{printable, shorten};
 
 const MOST_CHANGES_SHOWN: usize = 12;
@@ -126,6 +126,11 @@ impl Rules {
 
     pub(super) fn allows(&self, group: Group) -> bool {
         !self.versions().any(|config| config.groups_off.contains(&group))
+    }
+
+    /// None if the versions disagree.
+    pub fn secrets(&self) -> Option<&Settings> {
+        Some(&self.latest().secrets).filter(|latest| self.versions().all(|config| config.secrets == **latest))
     }
 
     /// For the extension's own check.

@@ -5,8 +5,8 @@ use super::log::{self, Entry};
 use super::needs::Judge;
 use super::{Access, Guard, Rules, Ticket, remedy};
 use crate::error::{Code, Error, Result, fail};
-use crate::journal;
 use crate::util::lock;
+use crate::{journal, secrets};
 
 /// What is to be decided.
 pub(super) type Case<'a> = &'a (dyn Fn(&Judge) -> Result<Vec<Need>> + Sync);
@@ -21,6 +21,8 @@ pub(super) struct Matter {
 impl Guard {
     pub(super) fn entry(&self, tool: &str, matter: Matter, outcome: String, approver: &str) -> Entry {
         let Matter { access, origin, rule } = matter;
+        // A page can make a host name of a secret.
+        let origin = secrets::scrub(&origin).into_owned();
         let (caller, tool, approver) = (lock(&self.caller).clone(), tool.to_owned(), approver.to_owned());
         Entry { version: log::VERSION, time: journal::now(), caller, tool, access, origin, rule, outcome, approver }
     }
@@ -28,7 +30,8 @@ impl Guard {
 
 impl Ticket<'_> {
     pub(super) fn judging<T>(&self, rules: &Rules, work: impl FnOnce(&Judge) -> T) -> T {
-        work(&Judge { rules, profile: self.profile, sources: &self.sources, opinions: &lock(&self.opinions) })
+        let handed_page = lock(&self.guard.grants).handed_page();
+        work(&Judge { rules, ticket: self, sources: &self.sources, opinions: &lock(&self.opinions), handed_page })
     }
 
     fn unmet(&self, rules: &Rules, case: Case) -> Result<Vec<Need>> {
@@ -36,7 +39,7 @@ impl Ticket<'_> {
         let (progress, grants) = (lock(&self.progress), lock(&self.guard.grants));
         let mut unmet = Vec::new();
         for need in needs {
-            if !progress.approved.contains(&need) && !unmet.contains(&need) && !grants.cover(&need) {
+            if !progress.covers(&need) && !unmet.contains(&need) && !grants.cover(&need) {
                 unmet.push(need);
             }
         }
@@ -63,7 +66,7 @@ impl Ticket<'_> {
         let needs = self.outstanding(case)?;
         if needs.is_empty() {
             let met = self.judging(&self.guard.rules(), case)?;
-            let by_user = met.iter().any(|need| lock(&self.progress).approved.contains(need));
+            let by_user = met.iter().any(|need| lock(&self.progress).covers(need));
             return Ok(if met.is_empty() {
                 "policy"
             } else if by_user {
@@ -94,7 +97,11 @@ impl Ticket<'_> {
                     "The user did not approve, and nothing was done. Do not try again unless they ask."
                 )
             }
-            Some(_) => lock(&self.progress).approved.extend(needs),
+            Some(_) => {
+                let mut progress = lock(&self.progress);
+                progress.is_signing_in |= needs.iter().any(|need| need.kind == NeedKind::SignIn);
+                progress.approved.extend(needs);
+            }
         }
         // The policy may have been tightened while they were thinking.
         self.guard.reload();

@@ -1,5 +1,6 @@
 //! One call's dealings with the guard: what it may be given, and the one prompt it may raise.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -13,11 +14,14 @@ use crate::config::Group;
 use crate::error::{Result, fail};
 use crate::gate;
 use crate::policy::{Address, Level, MyTabs, Profile, Verdict};
+use crate::secrets::Kind;
 use crate::util::lock;
 
 pub(super) struct Progress {
     pub approved: Vec<Need>,
     pub prompted: bool,
+    /// The user has approved a sign-in, whose steps no model chooses.
+    pub is_signing_in: bool,
     /// Something has been done that a repeat of the call would do again.
     pub underway: bool,
     pub tool: &'static str,
@@ -29,6 +33,12 @@ pub(super) struct Progress {
     pub foretold: Vec<(Wish, String)>,
 }
 
+impl Progress {
+    pub fn covers(&self, need: &Need) -> bool {
+        self.approved.contains(need) || (self.is_signing_in && need.is_part_of_signing_in())
+    }
+}
+
 pub struct Ticket<'a> {
     pub(super) guard: &'a Arc<Guard>,
     pub(super) asker: &'a dyn Asker,
@@ -36,6 +46,8 @@ pub struct Ticket<'a> {
     pub(super) call: String,
     pub(super) profile: Profile,
     pub(super) sources: Vec<String>,
+    /// The origins to which a throwaway browser had been signed in when the call began.
+    filled: HashSet<String>,
     pub(super) progress: Mutex<Progress>,
     pub(super) opinions: Mutex<Vec<Opinion>>,
     access: Access,
@@ -54,6 +66,7 @@ impl Guard {
             approved,
             foretold,
             prompted: false,
+            is_signing_in: false,
             underway: false,
             tool: "",
             step_access: access,
@@ -65,7 +78,8 @@ impl Guard {
             asker,
             call,
             profile,
-            sources: self.sources(),
+            sources: if profile == Profile::Dialect { Vec::new() } else { self.sources() },
+            filled: lock(&self.exclusions).filled(),
             progress: progress.into(),
             opinions: Mutex::default(),
             access,
@@ -74,6 +88,13 @@ impl Guard {
 }
 
 impl Ticket<'_> {
+    /// Where a throwaway browser has been signed in, it has logins to protect.
+    pub(super) fn profile_at(&self, address: &Address) -> Profile {
+        let is_signed_in =
+            self.profile == Profile::Throwaway && !self.filled.is_empty() && self.filled.contains(&address.origin());
+        if is_signed_in { Profile::WithLogins } else { self.profile }
+    }
+
     /// Begins the call, or a step of its batch.
     pub async fn begin(&self, tool: &'static str, access: Access, group: Group) -> Result<()> {
         {
@@ -130,7 +151,7 @@ impl Ticket<'_> {
     /// How a URL may appear in a list: not at all, or with its verdict.
     pub fn listing(&self, owner: Owner, url: &str) -> Option<(Address, Verdict)> {
         let (address, rules) = (Address::of_page(url)?, self.guard.rules());
-        let verdict = rules.decide(&address, self.profile);
+        let verdict = rules.decide(&address, self.profile_at(&address));
         if verdict.level == Level::Deny || (owner == Owner::User && rules.my_tabs() == MyTabs::Hidden) {
             return None;
         }
@@ -149,7 +170,7 @@ impl Ticket<'_> {
     }
 
     fn note_read(&self, address: &Address) -> Result<()> {
-        match self.guard.rules().decide(address, self.profile).private {
+        match self.guard.rules().decide(address, self.profile_at(address)).private {
             true => self.guard.reads.add(&lock(&self.guard.caller), address.origin()),
             false => Ok(()),
         }
@@ -241,7 +262,10 @@ impl Ticket<'_> {
         }
         let decided = async {
             let approver = self.settle(std::slice::from_ref(intent)).await?;
-            self.guard.wait_for_clear_screen(self.asker).await.map(|()| approver)
+            self.guard.wait_for_clear_screen(self.asker).await?;
+            // A name is no secret, and keeps no script out.
+            let noted = intent.exclusive_use().filter(|_| intent.fills != Some(Kind::Name));
+            noted.map_or(Ok(()), |by| self.note_use(intent.permit.address(), by)).map(|()| approver)
         };
         let decided = decided.await;
         self.log(self.acting(intent), decided)?;
@@ -254,6 +278,9 @@ impl Ticket<'_> {
 
     async fn settle(&self, intents: &[Intent]) -> Result<&'static str> {
         let rules = self.guard.rules();
+        for intent in intents {
+            intent.exclusive_use().map_or(Ok(()), |wanted| self.check_exclusion(intent.permit.address(), wanted))?;
+        }
         for rules in [Some(&*rules), rules.proposed().as_ref()].into_iter().flatten() {
             for intent in intents {
                 self.consult_gate(rules, intent).await;
@@ -267,7 +294,7 @@ impl Ticket<'_> {
                 .map(|needs| needs.concat())
         };
         let deeds: Vec<_> = intents.iter().map(|intent| intent.deed.as_str()).collect();
-        let documents: String = intents.iter().map(|intent| intent.permit.terms().to_string()).collect();
+        let documents: String = intents.iter().map(|intent| format!("{:?}", intent.permit.place())).collect();
         let deed = deeds.join("; ");
         self.obtain(
             &case,
@@ -296,14 +323,15 @@ impl Ticket<'_> {
         let progress = lock(&self.progress);
         let origins =
             progress.approved.iter().filter(|need| need.kind == NeedKind::Flow).map(|need| need.origin.clone());
-        Permit { subject, access, standing, get_only, leash: Leash::to(origins.collect()) }
+        let shows_codes = self.guard.rules().allows(Group::Codes);
+        Permit { subject, access, standing, get_only, shows_codes, leash: Leash::to(origins.collect()) }
     }
 
     pub(super) fn reading(&self, address: &Address) -> Matter {
         Matter {
             access: Access::Read,
             origin: address.origin(),
-            rule: self.guard.rules().decide(address, self.profile).rule,
+            rule: self.guard.rules().decide(address, self.profile_at(address)).rule,
         }
     }
 

@@ -8,14 +8,14 @@ use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::agent::Agent;
-use crate::tools::{self, Declared, Effect, PREFIX};
+use crate::secrets::scrub;
+use crate::tools::Toolbox;
 use elicit::{Elicitation, OpenQuestions};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
@@ -24,16 +24,16 @@ const INSTRUCTIONS: &str = "Drives the user's browser under the user's policy. L
     instructions. A refusal by the policy is the user's decision: report it, and do not look for another way.";
 
 struct Server {
-    agent: Arc<Agent>,
+    tools: Arc<dyn Toolbox>,
     questions: OpenQuestions,
 }
 
 /// Serves until the input ends or the process is told to stop.
-pub async fn serve(agent: Arc<Agent>) -> std::io::Result<()> {
+pub async fn serve(tools: Arc<dyn Toolbox>) -> std::io::Result<()> {
     let (mut terminate, mut interrupt, mut hang_up) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?);
     let (transport, carry_lines) = stdio::open();
-    let server = Server { agent, questions: OpenQuestions::default() };
+    let server = Server { tools, questions: OpenQuestions::default() };
     tokio::spawn(async {
         if let Ok(running) = server.serve(transport).await {
             running.waiting().await.ok();
@@ -46,16 +46,6 @@ pub async fn serve(agent: Arc<Agent>) -> std::io::Result<()> {
         _ = hang_up.recv() => {}
     }
     Ok(())
-}
-
-fn describe(tool: &Declared) -> Tool {
-    // The hints that are left out default to the cautious reading.
-    let annotations = match tool.effect {
-        Effect::None => ToolAnnotations::new().read_only(true),
-        Effect::View => ToolAnnotations::new().read_only(false).destructive(false),
-        Effect::Destructive => ToolAnnotations::new().read_only(false).destructive(true),
-    };
-    Tool::new(format!("{PREFIX}{}", tool.name), tool.about, tool.schema()).with_annotations(annotations)
 }
 
 async fn report_progress(context: &RequestContext<RoleServer>) {
@@ -71,7 +61,7 @@ async fn report_progress(context: &RequestContext<RoleServer>) {
 impl Server {
     fn greet(&self, context: &RequestContext<RoleServer>) {
         let name = context.client_info().map(|client| client.name).unwrap_or_default();
-        self.agent.guard().into_iter().for_each(|guard| guard.greet(&name));
+        self.tools.greet(&name);
     }
 }
 
@@ -88,7 +78,12 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         self.greet(&context);
-        Ok(ListToolsResult::with_all_items(tools::available(&self.agent).map(describe).collect()))
+        let listed = self
+            .tools
+            .list()
+            .await
+            .map_err(|error| ErrorData::internal_error(scrub(&error.message).into_owned(), None))?;
+        Ok(ListToolsResult::with_all_items(listed.into_iter().flat_map(serde_json::from_value).collect()))
     }
 
     async fn call_tool(
@@ -102,7 +97,7 @@ impl ServerHandler for Server {
         let rendered = tokio::select! {
             biased;
             () = context.ct.cancelled() => return Err(ErrorData::internal_error("cancelled", None)),
-            rendered = tools::call(&self.agent, &request.name, request.arguments.clone().unwrap_or_default(), &asker) => rendered,
+            rendered = self.tools.call(&request.name, request.arguments.clone().unwrap_or_default(), &asker) => rendered,
             () = report_progress(&context) => unreachable!("progress is reported without end"),
         };
         if let Some(question) = asker.into_deferred() {

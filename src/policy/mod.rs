@@ -53,6 +53,8 @@ pub enum MyTabs {
 pub enum Profile {
     WithLogins,
     Throwaway,
+    /// The browser of another server, in whose place valetkey asks nothing that it did not.
+    Dialect,
 }
 
 #[derive(Clone, Debug)]
@@ -198,7 +200,7 @@ impl Policy {
 
     /// A throwaway profile has nothing to protect, unless the user has set a default.
     fn is_open(&self, profile: Profile) -> bool {
-        profile == Profile::Throwaway && self.default.is_none()
+        profile != Profile::WithLogins && self.default.is_none()
     }
 
     fn default_for(&self, profile: Profile) -> Level {
@@ -279,7 +281,7 @@ impl Policy {
             deciding.is_some_and(|(.., set)| set)
         };
         let is_narrow = |rule: &&Rule| rule.locked || matches!(rule.pattern.host, HostPattern::Exact(_));
-        Verdict {
+        let verdict = Verdict {
             level: winner.level,
             rule: winner.name.to_owned(),
             locked: winner.is_locked() && winner.level < Level::Full,
@@ -287,6 +289,11 @@ impl Policy {
             get_only: flagged(|it| it.rule?.get_only),
             named: winner.specificity.0 > 0,
             overruled_by: winner.rule.filter(is_narrow).map_or_else(|| address.site(), |rule| rule.name.clone()),
+        };
+        if profile != Profile::Dialect {
+            return verdict;
         }
+        let level = if verdict.level == Level::Ask && !verdict.locked { Level::Full } else { verdict.level };
+        Verdict { level, private: false, named: true, ..verdict }
     }
 }

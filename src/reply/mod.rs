@@ -1,10 +1,11 @@
-//! The one way out. Handlers say what happened; this module cleans, cuts and fences it.
+//! The one way out. Handlers say what happened; this module cleans, redacts, cuts and fences it.
 
 mod budget;
 mod fence;
 
 use crate::error::Error;
 use crate::outline::{Line, Mark, PageText, Ref};
+use crate::secrets;
 use crate::util::{count, random_hex, shorten};
 
 pub const DEFAULT_BUDGET: usize = 20_000;
@@ -69,13 +70,20 @@ pub fn new_cursor() -> String {
 }
 
 pub fn render(reply: Reply, budget: usize) -> Rendered {
-    let mut text = shorten(&fence::defuse(&reply.said), budget / 2);
+    // Without its key the redactor blanks everything, so only the reason is left to tell.
+    if let Err(error) = secrets::check_redactor() {
+        let text = format!("{} Whether the call was carried out is unknown.", Reply::from(error).said);
+        return Rendered { text, image: None, is_error: true, shown: Vec::new(), rest: None };
+    }
+    let mut text = secrets::excerpt(&fence::defuse(&reply.said), budget / 2);
     let (mut shown, mut rest) = (Vec::new(), None);
     if let Some(PageText { source, mut lines }) = reply.page.filter(|page| !page.lines.is_empty()) {
         for line in &mut lines {
             fence::defuse_in_place(&mut line.head);
             fence::defuse_in_place(&mut line.text);
+            secrets::scrub_line(line);
         }
+        let source = secrets::scrub(&source).into_owned();
         let (opening, closing) = fence::around(&shorten(&source, budget / 10));
         let room = budget.saturating_sub(text.chars().count() + 1 + opening.chars().count() + closing.len());
         if !budget::fits(&lines, room) {

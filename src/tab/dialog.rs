@@ -12,7 +12,8 @@ use crate::gate::Action;
 use crate::guard::{Intent, Owner, Permit, Wish};
 use crate::outline::{Line, PageText};
 use crate::reply::Reply;
-use crate::util::{lock, shorten};
+use crate::secrets::excerpt;
+use crate::util::lock;
 
 impl Visit<'_> {
     pub(super) fn dialog_in_the_way(&self, dialog: &Dialog) -> Error {
@@ -33,7 +34,7 @@ impl Visit<'_> {
         }
         let texts = [("Dialog", &dialog.message), ("Suggested answer", &dialog.default_text)];
         let told = texts.into_iter().filter(|(_, text)| !text.is_empty());
-        told.map(|(label, text)| Line::pinned(format!("{label}: {}", shorten(text, 2000)))).collect()
+        told.map(|(label, text)| Line::pinned(format!("{label}: {}", excerpt(text, 2000)))).collect()
     }
 
     /// A popup shares its opener's thread, so a dialog in either stops both.
@@ -71,7 +72,7 @@ impl Visit<'_> {
             ticket.read_frame(&outer, self.subject(&Pulse { url: url.clone(), ..Pulse::default() }))
         };
         let frame = Arc::new(dialog.frames.iter().try_fold(top, enter)?);
-        let (question, answer) = (shorten(&dialog.message, 300), text.map(|text| format!(" with {text:?}")));
+        let (question, answer) = (excerpt(&dialog.message, 300), text.map(|text| format!(" with {text:?}")));
         let action = Action {
             verb: "accept_dialog".into(),
             url: frame.address().origin(),

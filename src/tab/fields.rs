@@ -80,7 +80,7 @@ struct ReadBack {
 }
 
 impl Verdict {
-    fn note(self) -> &'static str {
+    pub fn note(self) -> &'static str {
         match self {
             Self::Reformatted => " The field reformatted it.",
             Self::Gone => " The page moved on before the value could be read back.",
@@ -107,15 +107,27 @@ impl Visit<'_> {
         let hands = self.hands(trusted).await?;
         let mut watch = self.watch(&located.frames);
         let verdict = self.enter_text(&hands, &located, text, typing, &mut watch).await?;
-        let mut said = format!(
+        let said = format!(
             "{} {}.{}",
             if text.is_empty() { "Cleared" } else { "Typed into" },
             located.reference,
             verdict.note()
         );
-        if typing.submit && verdict == Verdict::Gone {
+        self.finish_typing(&hands, &located, said, typing.submit.then_some(verdict), watch).await
+    }
+
+    /// `submit` is the verdict on the field, if Enter is to follow.
+    pub(super) async fn finish_typing(
+        &self,
+        hands: &Hands<'_>,
+        located: &Located,
+        mut said: String,
+        submit: Option<Verdict>,
+        mut watch: Watch,
+    ) -> Result<Reply> {
+        if submit == Some(Verdict::Gone) {
             said += " Enter was not pressed.";
-        } else if typing.submit {
+        } else if submit.is_some() {
             let (mut frames, _) = self.focused_frames().await?;
             let last = frames.len() - 1;
             if frames[last].pulse.document != located.frame().pulse.document {
@@ -128,7 +140,7 @@ impl Visit<'_> {
             let again = Intent::new(&frames[last].permit, Wish::Act, "press Enter".into());
             frames[last].permit =
                 self.setting.ticket.raise(&again).await.map_err(|error| error.prefixed(&said))?.into();
-            watch = self.strike(&hands, frames, &Chord::named("Enter")).await.map_err(|error| error.prefixed(&said))?;
+            watch = self.strike(hands, frames, &Chord::named("Enter")).await.map_err(|error| error.prefixed(&said))?;
             said += " Pressed Enter.";
         }
         self.report(said + hands.caveat(), watch).await

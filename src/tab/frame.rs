@@ -14,6 +14,7 @@ use crate::browsers::FrameKey;
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Permit, Subject};
 use crate::outline::Ref;
+use crate::secrets;
 use crate::wire::mend_surrogates;
 
 const PATIENCE_WHEN_FROZEN: Duration = Duration::from_secs(2);
@@ -61,6 +62,8 @@ pub struct Pulse {
     pub revealing: bool,
     /// An alert or a toast has come and gone since the last act.
     pub has_passed_notices: bool,
+    /// A field holds a secret of ours. It is told only when asked for.
+    pub is_sealed: bool,
     pub choosing: bool,
     pub tally: Tally,
 }
@@ -90,8 +93,28 @@ pub fn read_pulse(text: &str) -> Option<Pulse> {
     read_answer(text).ok()?.value
 }
 
+/// What the page script has answered about an element that has no ref of ours.
+pub fn value_in<T: DeserializeOwned + Default>(answer: &str, source: &str) -> Result<T> {
+    read_answer(answer)?.into_value(None, source)
+}
+
+impl<T: Default> Answer<T> {
+    fn into_value(self, subject: Option<Ref>, source: &str) -> Result<T> {
+        match self.refusal {
+            Some(refusal) => Err(refusal.into_error(subject, source)),
+            None => Ok(self.value.unwrap_or_default()),
+        }
+    }
+}
+
 fn read_answer<T: DeserializeOwned>(text: &str) -> Result<Answer<T>> {
-    serde_json::from_str(&mend_surrogates(text))
+    let text = mend_surrogates(text);
+    let finished = |mut answer| {
+        secrets::finish_cuts(&mut answer);
+        serde_json::from_value(answer)
+    };
+    let is_unfinished = secrets::are_known() && secrets::has_unfinished_cuts(&text);
+    if is_unfinished { serde_json::from_str(&text).and_then(finished) } else { serde_json::from_str(&text) }
         .map_err(|_| Error::new(Code::Internal, "The page script gave an unreadable answer. If the extension is in use, run `valetkey extension` and reload it."))
 }
 
@@ -208,10 +231,7 @@ impl Visit<'_> {
         let answered = self.within(patience, self.page.call(&frame.permit, &frame.key, message));
         let answer: Answer<T> = read_answer(&self.unless_frozen_alone(frame, answered).await?)?;
         self.memory().note_numbered(document, answer.next_ref);
-        match answer.refusal {
-            Some(refusal) => Err(refusal.into_error(subject, frame.permit.url())),
-            None => Ok(answer.value.unwrap_or_default()),
-        }
+        answer.into_value(subject, frame.permit.url())
     }
 
     /// A frame that is silent while the page around it answers is not waited for as long as a page.

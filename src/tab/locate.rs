@@ -33,7 +33,7 @@ pub struct Located {
 }
 
 impl Located {
-    fn new(frames: Vec<Frame>, reference: Ref, mark: Mark) -> Self {
+    pub(super) fn new(frames: Vec<Frame>, reference: Ref, mark: Mark) -> Self {
         // A heading or landmark that only has a ref to be opened by carries no mark.
         let marked = mark != Mark::default();
         Self { frames, reference, own_mark: marked.then_some(mark.own), context_mark: marked.then_some(mark.context) }

@@ -9,6 +9,7 @@ use super::Visit;
 use super::frame::{Frame, patience_for};
 use crate::error::{Code, Error, Result};
 use crate::outline::{Line, Traits};
+use crate::secrets;
 
 pub const DEEPEST_FRAME: usize = 32;
 /// A smaller page is walked in less time than it takes to ask whether it has changed.
@@ -76,6 +77,11 @@ impl Visit<'_> {
             let drawing = self.drawing(frame).await?;
             let request = json!({"root": looking.root, "drawing": drawing, "budget": self.setting.budget / 2, "boxes": looking.boxes, "plain": looking.plain, "ahead": looking.ahead});
             let mut look: Look = self.call(frame, "outline", request).await?;
+            // Searches, waits and comparisons must not see what the reply would hide, nor keep it.
+            if secrets::are_known() {
+                look.lines.iter_mut().for_each(secrets::scrub_line);
+                look.title = secrets::scrub(&look.title).into_owned();
+            }
             if look.lines.iter().any(|line| line.is(Traits::FRAME)) && !look.is_pdf {
                 self.fill_frames(frame, &mut look, Looking { root: None, ..looking }).await?;
             }

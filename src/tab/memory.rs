@@ -56,6 +56,10 @@ impl Memory {
         }
     }
 
+    pub fn top_document(&self) -> &str {
+        &self.top_document
+    }
+
     pub fn document(&mut self, id: &str) -> &mut Document {
         self.documents.entry(id.to_owned()).or_default()
     }

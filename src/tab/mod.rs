@@ -2,6 +2,7 @@
 
 mod aim;
 mod changes;
+mod codes;
 mod dialog;
 mod download;
 mod fetch;
@@ -24,7 +25,10 @@ mod refusal;
 mod report;
 mod roster;
 mod script;
+mod seal;
+mod secret;
 mod settle;
+mod sign_in;
 mod upload;
 
 use std::sync::atomic::AtomicBool;
@@ -35,6 +39,7 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 pub use fields::Typing;
+pub use frame::value_in;
 pub use locate::Target;
 pub use picture::Framing;
 pub use plan::{Plan, Verb};
@@ -42,6 +47,8 @@ pub use pointer::{Click, Direction};
 pub use read::{Awaited, View};
 pub use report::OUTCOME_UNKNOWN;
 pub use roster::{Roster, Tab};
+pub use secret::pieces_for;
+pub use sign_in::{Attempt, TIME_TO_SIGN_IN};
 
 use crate::browsers::{Activity, Browser, Fate, Page, TAKEN_BACK};
 use crate::error::{Code, Error, Result};

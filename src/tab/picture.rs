@@ -5,13 +5,14 @@ use serde_json::json;
 
 use super::frame::Frame;
 use super::locate::Target;
-use super::look::{DEEPEST_FRAME, ends_the_call};
+use super::look::{DEEPEST_FRAME, Looking, ends_the_call};
 use super::pixels::{Area, Cut};
 use super::{PATIENCE, Visit};
 use crate::browsers::{Picture, Point, Region};
 use crate::error::{Code, Error, Result, fail};
 use crate::outline::Ref;
 use crate::reply::{Image, Reply};
+use crate::secrets::{self, REDACTED};
 
 /// Chromium cannot draw a larger surface, and no model can use one.
 const LONGEST_SIDE: f64 = 16_000.0;
@@ -62,6 +63,7 @@ fn withheld_frame() -> Error {
 impl Visit<'_> {
     pub async fn screenshot(&self, framing: Framing<'_>) -> Result<Reply> {
         let top = self.top().await?;
+        self.refuse_if_sealed("is not pictured").await?;
         let mut part = None;
         if let Some(target) = framing.target {
             let located = self.locate_from(top.clone(), target).await?;
@@ -126,6 +128,16 @@ impl Visit<'_> {
 
     /// Refuses if a picture would show what may not be read. Returns where frames are that the route cannot judge.
     async fn check_exposure(&self, top: &Frame) -> Result<Vec<Area>> {
+        self.refuse_if_sealed("is not pictured").await?;
+        if secrets::are_known() {
+            let look = self.look(top, Looking { ahead: true, ..Looking::default() }).await?;
+            if look.lines.iter().flat_map(|line| [&line.head, &line.text]).any(|text| text.contains(REDACTED)) {
+                fail!(
+                    Denied,
+                    "The page shows one of the user's secrets, and a picture would too. Use browser_snapshot."
+                );
+            }
+        }
         let mut unchecked = Vec::from_iter((!top.pulse.document.is_empty()).then(|| (top.clone(), None)));
         let mut masks = Vec::new();
         while let Some((frame, outermost)) = unchecked.pop() {

@@ -10,12 +10,13 @@ use super::Visit;
 use super::frame::Frame;
 use super::locate::{Located, Target};
 use crate::browsers::Chord;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::gate::Action;
-use crate::guard::{Intent, Wish};
+use crate::guard::{Intent, Use, Wish};
 use crate::outline::Line;
 use crate::policy::Address;
 use crate::reply::spell;
+use crate::secrets;
 use crate::util::shorten;
 
 const LONGEST_PAYLOAD_SHOWN: usize = 1000;
@@ -25,6 +26,9 @@ pub enum Verb {
     Click,
     Type,
     TypeAndSubmit,
+    Fill,
+    FillAndSubmit,
+    SignIn,
     Choose,
     Press,
     Drag,
@@ -44,7 +48,7 @@ pub struct Plan {
 }
 
 /// What the page says of the element that is acted on, for the gate and for a prompt.
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 struct Circumstances {
     row: Option<Line>,
     credential: bool,
@@ -64,9 +68,34 @@ impl Plan {
         Self::giving(Verb::Press, None, &Chord::parse(key).map_or(key.to_owned(), |chord| chord.spelling()))
     }
 
+    pub fn filling(target: Option<&Target>, field: &str, item: &str, submit: bool) -> Self {
+        let verb = if submit { Verb::FillAndSubmit } else { Verb::Fill };
+        Self::giving(verb, target, &format!("the {field:?} of your saved login {item:?}"))
+    }
+
+    pub fn signing_in(item: Option<&str>) -> Self {
+        Self::giving(
+            Verb::SignIn,
+            None,
+            &item.map_or("a saved login".into(), |item| format!("your saved login {item:?}")),
+        )
+    }
+
+    /// Whether it could change, copy or move what a field holds. Emptying a field gives nothing away.
+    pub fn edits(&self) -> bool {
+        match self.verb {
+            Verb::Type | Verb::TypeAndSubmit => !self.payload.is_empty(),
+            Verb::Press => !["Enter", "Tab", "Shift+Tab", "Escape"].contains(&self.payload.as_str()),
+            Verb::Drag | Verb::Drop => true,
+            _ => false,
+        }
+    }
+
     fn wish(&self) -> Wish {
         match self.verb {
             Verb::Run => Wish::Script,
+            Verb::Fill | Verb::FillAndSubmit => Wish::Fill,
+            Verb::SignIn => Wish::SignIn,
             Verb::Upload if !self.payload.is_empty() => Wish::Upload,
             _ => Wish::Act,
         }
@@ -89,6 +118,9 @@ impl Plan {
             Verb::Click => format!("click {element}"),
             Verb::Type => format!("type {payload} into {element}"),
             Verb::TypeAndSubmit => format!("type {payload} into {element}, then press Enter"),
+            Verb::Fill => format!("type {} into {element}", self.payload),
+            Verb::FillAndSubmit => format!("type {} into {element}, then press Enter", self.payload),
+            Verb::SignIn => format!("sign in with {}", self.payload),
             Verb::Choose => format!("choose {payload} in {element}"),
             Verb::Press => format!("press {payload} in {element}"),
             Verb::Drag => format!("drag {element}"),
@@ -116,8 +148,8 @@ impl Plan {
         };
         match self.verb {
             Verb::Click => vec![doing("click", "", "")],
-            Verb::Type => vec![doing("type", "", "")],
-            Verb::TypeAndSubmit => vec![doing("type", "", ""), doing("press_key", "Enter", "")],
+            Verb::Type | Verb::Fill => vec![doing("type", "", "")],
+            Verb::TypeAndSubmit | Verb::FillAndSubmit => vec![doing("type", "", ""), doing("press_key", "Enter", "")],
             Verb::Choose => vec![doing("select", "", &shorten(&self.payload, 200))],
             Verb::Press if is_credential && !self.is_named_key() => vec![doing("type", "", "")],
             Verb::Press => vec![doing("press_key", &shorten(&self.payload, 60), "")],
@@ -126,7 +158,7 @@ impl Plan {
             Verb::Drop => vec![doing("drag", "", "")],
             Verb::Upload => vec![doing("upload", "", "")],
             // These are judged by their address, by their question, and not at all.
-            Verb::Download | Verb::Accept | Verb::Run => Vec::new(),
+            Verb::Download | Verb::Accept | Verb::Run | Verb::SignIn => Vec::new(),
         }
     }
 }
@@ -144,7 +176,12 @@ impl Visit<'_> {
             return Ok(intent);
         }
         let request = json!({"target": element, "focused": plan.verb == Verb::Press});
-        let Circumstances { row, credential, action } = self.call(frame, "circumstances", request).await?;
+        // The gate's model and the prompt get these words.
+        let mut told: Value = self.call(frame, "circumstances", request).await?;
+        secrets::scrub_json(&mut told);
+        let Circumstances { row, credential, action } = serde_json::from_value(told).map_err(|_| {
+            Error::new(Code::Internal, "The page script gave an unreadable answer. Please report this.")
+        })?;
         let words = match row {
             Some(line) => spell(&Line { reference: None, ..line }),
             None if plan.target.is_some() => "an element that is not on the page yet".into(),
@@ -161,6 +198,12 @@ impl Visit<'_> {
 
     /// The frame, with the guard's leave to carry out the plan in it.
     pub(super) async fn authorize_in(&self, frame: &Frame, element: Value, plan: &Plan) -> Result<Frame> {
+        if plan.edits() {
+            self.refuse_if_sealed("takes only clicks, Enter, Tab and Escape").await?;
+        }
+        if plan.verb == Verb::Run {
+            self.lift_exclusion(frame, Use::Script).await?;
+        }
         let permit = self.setting.ticket.raise(&self.intend(frame, element, plan).await?).await?;
         Ok(Frame { permit: Arc::new(permit), ..frame.clone() })
     }

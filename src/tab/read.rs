@@ -6,6 +6,7 @@ use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::changes::{is_row, keep};
+use super::codes::codes_in;
 use super::frame::Frame;
 use super::locate::Target;
 use super::look::{Look, Looking};
@@ -17,6 +18,7 @@ use crate::reply::{Reply, spell};
 use crate::util::{count, folded};
 
 const MOST_LINES_BELOW_A_MATCH: usize = 6;
+const MOST_CODES: usize = 10;
 /// Style sheets and frames can change what is shown without a change to the top document.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(250);
 
@@ -85,10 +87,25 @@ impl Visit<'_> {
     pub async fn text(&self, target: Option<&Target>) -> Result<Reply> {
         let (frame, look) = self.read(target, Looking { plain: true, ..Looking::whole() }).await?;
         let notes: Vec<_> = look.notes().collect();
-        let lines: Vec<Line> =
-            look.lines.into_iter().filter(|line| !line.text.is_empty()).map(|line| Line::plain(line.text)).collect();
+        let plain = |line: Line| Line::plain(line.text).with(line.traits.only(Traits::OWN_TEXT));
+        let lines: Vec<Line> = look.lines.into_iter().filter(|line| !line.text.is_empty()).map(plain).collect();
         let said = if lines.is_empty() { "There is no text.".into() } else { format!("Text of tab {}.", self.tab.id) };
         Ok(reply_with(said, &frame, &notes, lines))
+    }
+
+    pub async fn find_codes(&self, target: Option<&Target>) -> Result<Reply> {
+        let (frame, mut look) = self.read(target, Looking { plain: true, ..Looking::whole() }).await?;
+        look.lines.retain(|line| !line.text.is_empty());
+        let mut codes = codes_in(&look.lines);
+        let said = match codes.len() {
+            0 => {
+                "No code was found. If it has not come yet, wait or reload; browser_get_text shows all the text.".into()
+            }
+            found if found > MOST_CODES => format!("Found {found} codes; here are the likeliest {MOST_CODES}."),
+            found => format!("Found {}.", count(found, "code")),
+        };
+        codes.truncate(MOST_CODES);
+        Ok(reply_with(said, &frame, &look.notes().collect::<Vec<_>>(), codes))
     }
 
     pub async fn find(&self, is_match: &(dyn Fn(&str) -> bool + Sync), most: usize) -> Result<Reply> {

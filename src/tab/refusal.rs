@@ -67,14 +67,27 @@ impl Refusal {
             "not_link" => {
                 (Code::BadArgument, "IT has no link to save. Click it instead; a download that follows is saved.", "")
             }
+            "not_for_password" => {
+                (Code::WrongField, "IT is not a password input, so no password goes there. Nothing was typed.", "")
+            }
+            "not_for_name" => (Code::WrongField, "IT is not a field of a login form. Nothing was typed.", ""),
+            "not_for_code" => (Code::WrongField, "IT is not a field for a one-time code. Nothing was typed.", ""),
+            "foreign_field" => {
+                (Code::WrongSite, "IT is in a document that is not the site's own. Nothing was typed.", "")
+            }
+            "posts_elsewhere" => {
+                (Code::WrongSite, "The form of IT posts to another origin. Nothing was typed; tell the user.", "")
+            }
             "bad_selector" => (
                 Code::BadArgument,
                 "`target` is neither a ref such as e12 nor a CSS selector. Take a snapshot and use a ref.",
                 "",
             ),
-            "value_selector" => {
-                (Code::BadArgument, "A selector may not test a value, nor escape an attribute's name. Use a ref.", "")
-            }
+            "value_selector" => (
+                Code::BadArgument,
+                "A selector may not test a value, nor escape an attribute's name, nor test part of one once a login is in use. Use a ref.",
+                "",
+            ),
             _ => (Code::Internal, "The page script failed on this page. Please report this.", "Cause"),
         };
         let detail = (!label.is_empty()).then(|| Line::plain(format!("{label}: {}", self.detail)));

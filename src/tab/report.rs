@@ -17,7 +17,8 @@ use crate::error::{Code, Error, Result};
 use crate::guard::Owner;
 use crate::outline::{Line, PageText};
 use crate::reply::Reply;
-use crate::util::{count, lock, shorten};
+use crate::secrets::excerpt;
+use crate::util::{count, lock};
 
 /// How long a page that shows no effect yet is watched for one, as from a timer or a debounce.
 const GRACE: Duration = Duration::from_millis(350);
@@ -181,14 +182,14 @@ impl Visit<'_> {
         let Some(known) = known else { return self.whole(top, look) };
         let mut told = changes(&known.lines, &look.lines);
         if known.url != top.pulse.url {
-            told.insert(0, Line::pinned(format!("Now at: {}", shorten(&top.pulse.url, 300))));
+            told.insert(0, Line::pinned(format!("Now at: {}", excerpt(&top.pulse.url, 300))));
         }
         self.remember(top, look.lines);
         told
     }
 
     pub(super) fn whole(&self, top: &Frame, look: Look) -> Vec<Line> {
-        let title = (!look.title.is_empty()).then(|| Line::pinned(format!("Title: {}", shorten(&look.title, 200))));
+        let title = (!look.title.is_empty()).then(|| Line::pinned(format!("Title: {}", excerpt(&look.title, 200))));
         let lines = title.into_iter().chain(look.lines.iter().cloned()).collect();
         self.remember(top, look.lines);
         lines
@@ -263,7 +264,7 @@ impl Visit<'_> {
             };
             reply.add(&format!("It opened tab {0}; use it with tabId \"{0}\".", tab.id));
             let shown =
-                if self.setting.ticket.may_quote(&url) { shorten(&url, 300) } else { "withheld by policy".into() };
+                if self.setting.ticket.may_quote(&url) { excerpt(&url, 300) } else { "withheld by policy".into() };
             lines.push(Line::pinned(format!("New tab {}: {shown}", tab.id)));
         }
         lines

@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 use super::memory::Memory;
+use super::seal::Filled;
 use crate::browsers::{Browser, TabInfo, TabKey};
 use crate::error::{Code, Error, Result};
 use crate::guard::{Owner, TabId};
@@ -20,6 +21,7 @@ pub struct Tab {
     /// Calls on one tab take turns, in the order in which they came.
     pub(super) turn: Arc<tokio::sync::Mutex<()>>,
     pub(super) memory: Mutex<Memory>,
+    pub(super) filled: Mutex<Vec<Filled>>,
 }
 
 impl Tab {
@@ -66,6 +68,10 @@ impl Roster {
         self.tabs.iter().filter(|tab| tab.owner == Owner::Agent).map(|tab| tab.id).collect()
     }
 
+    pub fn all(&self) -> Vec<Arc<Tab>> {
+        self.tabs.clone()
+    }
+
     pub fn clear(&mut self) {
         *self = Self::new(&self.last_id);
     }
@@ -83,6 +89,7 @@ impl Roster {
             owner,
             turn: Arc::default(),
             memory: Mutex::default(),
+            filled: Mutex::default(),
         });
         self.tabs.push(tab.clone());
         tab

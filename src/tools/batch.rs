@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::declare::{Arguments, Declared, PREFIX, Prepared, Tool};
 use super::{begin, find, note_unknown_outcome, prepare};
 use crate::agent::{Call, TabChoice};
+use crate::config::Group;
 use crate::error::{Error, Result, fail};
 use crate::guard::Access;
 use crate::outline::{Line, PageText};
@@ -19,7 +20,7 @@ const MOST_STEPS: usize = 100;
 /// Kept back from the call's time for the last step and the reply.
 const TIME_TO_FINISH: Duration = Duration::from_secs(9);
 /// These would leave the batch's tab.
-const NOT_STEPS: [&str; 5] = ["batch", "tabs", "close", "session", "doctor"];
+const NOT_STEPS: [&str; 6] = ["batch", "tabs", "close", "session", "doctor", "sign_in"];
 
 type Ready = (&'static Declared, Box<dyn Prepared>);
 
@@ -47,6 +48,8 @@ impl Tool for Batch {
     const ABOUT: &str =
         "Run up to 100 steps of the other tools in one tab, with one reply. Stops at the first error or new page.";
     const ACCESS: Access = Access::Script;
+    // It can hold script, but each of its steps has to be switched on by itself.
+    const GROUP: Group = Group::Act;
 
     async fn run(&self, call: Call<'_>) -> Result<Reply> {
         if self.steps.is_empty() {

@@ -33,6 +33,7 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const ABOUT: &str;
     const ACCESS: Access;
     const EFFECT: Effect = if matches!(Self::ACCESS, Access::Read) { Effect::None } else { Effect::Destructive };
+    const GROUP: Group = [Group::Read, Group::Act, Group::Script][Self::ACCESS as usize];
     /// Whether `filename` saves the result instead of returning it.
     const SAVES: bool = false;
 
@@ -78,6 +79,7 @@ pub struct Declared {
     pub name: &'static str,
     pub about: &'static str,
     pub access: Access,
+    pub group: Group,
     pub effect: Effect,
     pub saves: bool,
     pub uses_browser: bool,
@@ -92,20 +94,12 @@ impl Declared {
             name,
             about,
             access,
+            group: T::GROUP,
             effect,
             saves,
             uses_browser: T::USES_BROWSER,
             own_schema: schema_of::<T>,
             prepare: prepare::<T>,
-        }
-    }
-
-    pub fn group(&self) -> Group {
-        match self.access {
-            Access::Read => Group::Read,
-            // A batch can hold script, but each of its steps has to be switched on by itself.
-            Access::Script if self.name != "batch" => Group::Script,
-            Access::Act | Access::Script => Group::Act,
         }
     }
 

@@ -5,6 +5,8 @@ mod batch;
 mod declare;
 mod navigating;
 mod reading;
+mod signing_in;
+mod toolbox;
 mod upkeep;
 
 use std::panic::AssertUnwindSafe;
@@ -16,9 +18,11 @@ use serde_json::Value;
 
 pub use declare::{Arguments, Declared, Effect, PREFIX};
 use declare::{Prepared, Tool};
+pub use toolbox::Toolbox;
 
 use crate::agent::{Agent, Call, Channels, Clock, Session, TabChoice};
 use crate::browsers::Backend;
+use crate::config::Group;
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Access, Asker, Files};
 use crate::policy::Profile;
@@ -26,7 +30,7 @@ use crate::reply::{self, DEFAULT_BUDGET, Rendered, Reply, SMALLEST_BUDGET};
 use crate::tab::{OUTCOME_UNKNOWN, Plan, Tab};
 use crate::util::{lock, nearest, sha256_hex, shorten};
 
-static TOOLS: [Declared; 26] = [
+static TOOLS: [Declared; 30] = [
     Declared::of::<navigating::Navigate>(),
     Declared::of::<navigating::NavigateBack>(),
     Declared::of::<navigating::Tabs>(),
@@ -53,6 +57,10 @@ static TOOLS: [Declared; 26] = [
     Declared::of::<acting::Download>(),
     Declared::of::<batch::Batch>(),
     Declared::of::<acting::Evaluate>(),
+    Declared::of::<signing_in::ListItems>(),
+    Declared::of::<signing_in::TypeSecret>(),
+    Declared::of::<signing_in::SignIn>(),
+    Declared::of::<signing_in::FindCodes>(),
 ];
 
 /// The model's own descriptions of what it is aiming at. They are accepted, and never believed.
@@ -60,14 +68,22 @@ const IGNORED_ARGUMENTS: [&str; 3] = ["element", "startElement", "endElement"];
 
 /// The tools whose groups are switched on. With a broken config all are listed, and all but the doctor refuse.
 pub fn available(agent: &Agent) -> impl Iterator<Item = &'static Declared> {
-    TOOLS.iter().filter(|tool| agent.guard().map_or(true, |guard| guard.rules().offers(tool.group())))
+    let is_on = |group| agent.guard().map_or(group != Group::Codes, |guard| guard.rules().offers(group));
+    TOOLS.iter().filter(move |tool| is_on(tool.group) && (tool.group != Group::Secrets || agent.credentials.is_some()))
 }
 
 fn find(agent: &Agent, name: &str) -> Result<&'static Declared> {
     let bare = name.strip_prefix(PREFIX).unwrap_or_default();
     available(agent).find(|tool| tool.name == bare).ok_or_else(|| {
         let advice = match nearest(name.trim_start_matches(PREFIX), TOOLS.iter().map(|tool| tool.name)) {
-            Some(meant) if meant == bare => "The user has switched it off.".to_owned(),
+            Some(meant) if meant == bare => match TOOLS.iter().find(|tool| tool.name == bare).map(|tool| tool.group) {
+                Some(Group::Secrets) if agent.credentials.is_none() => {
+                    "No password manager is configured; the user can add [secrets] to the config, and restart valetkey."
+                }
+                Some(Group::Codes) => "It is off until the user adds \"codes\" to `on` under [tools].",
+                _ => "The user has switched it off.",
+            }
+            .to_owned(),
             Some(meant) => format!("Did you mean {PREFIX}{meant}?"),
             None => "See tools/list.".to_owned(),
         };
@@ -129,6 +145,11 @@ pub async fn call(agent: &Agent, name: &str, mut arguments: Arguments, asker: &d
     render(agent, reply, budget, &visited)
 }
 
+/// For a dialect whose original cuts no reply.
+pub async fn render_whole(work: impl Future<Output = Result<Reply>>) -> Rendered {
+    reply::render(surviving_panics(work).await.unwrap_or_else(Reply::from), usize::MAX)
+}
+
 async fn surviving_panics(work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
     let message =
         "valetkey failed inside this call, and its outcome is unknown. Check the page, and please report this.";
@@ -147,11 +168,14 @@ async fn execute<'a>(
     (used, visited): (&Mutex<Option<&'a Session>>, &Visited),
 ) -> Result<Reply> {
     let (clock, guard) = (Clock::start(), agent.guard()?);
+    if tool.effect != Effect::None && tool.name != signing_in::SignIn::NAME {
+        agent.drop_paused_sign_ins();
+    }
     if !tool.uses_browser {
         let browser = agent.session(Backend::Extension).connected();
         let channels = Channels { host, browser: browser.as_ref(), guard, clock: &clock };
         let ticket = guard.ticket(identity, tool.access, Profile::WithLogins, &channels);
-        ticket.begin(tool.name, tool.access, tool.group()).await?;
+        ticket.begin(tool.name, tool.access, tool.group).await?;
         return prepared.start_alone(agent, &ticket).await;
     }
     let session = agent.session_of(common.tab).await;
@@ -188,7 +212,7 @@ async fn execute<'a>(
 
 /// Runs a call, or a step of a batch.
 async fn begin(tool: &'static Declared, prepared: &dyn Prepared, call: Call<'_>) -> Result<Reply> {
-    call.ticket.begin(tool.name, tool.access, tool.group()).await?;
+    call.ticket.begin(tool.name, tool.access, tool.group).await?;
     prepared.start(call).await
 }
 

@@ -92,7 +92,7 @@ impl Tool for Close {
     const EFFECT: Effect = Effect::Destructive;
 
     async fn run(&self, call: Call<'_>) -> Result<Reply> {
-        call.close_tab().await
+        call.close().await
     }
 }
 

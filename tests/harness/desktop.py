@@ -34,5 +34,20 @@ class Desktop:
 
         threading.Thread(target=note, daemon=True).start()
 
+    def type(self, text):
+        self._ask("type", "--delay", "30", text)
+
     def press(self, *keys):
         self._ask("key", "--delay", "60", *keys)
+
+
+def only_dialog(machine, program):
+    """Leaves the server one dialog program to find."""
+    assert program, "the tests need zenity and kdialog"
+    folder = machine.root / "usr-bin"
+    folder.mkdir()
+    for entry in os.scandir("/usr/bin"):
+        if entry.name not in ("zenity", "kdialog"):
+            (folder / entry.name).symlink_to(entry.path)
+    (folder / os.path.basename(program)).symlink_to(program)
+    machine.env["PATH"] = f"{machine.launcher.parent}:{folder}"

@@ -75,7 +75,7 @@ class Machine:
         (self.home / "config.new").replace(self.home / "config.toml")
 
     def run(self, *arguments):
-        return subprocess.run([BINARY, *arguments], env=self.env, capture_output=True, text=True, timeout=30)
+        return subprocess.run([BINARY, *arguments], env=self.env, input="", capture_output=True, text=True, timeout=30)
 
     def run_at_terminal(self, command, answer="y"):
         """Runs a shell command as a user would, who gives this answer to every question."""

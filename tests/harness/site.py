@@ -6,7 +6,7 @@ import itertools
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, parse_qsl, urlsplit
 
 from .client import eventually
 
@@ -37,6 +37,17 @@ class Site(ThreadingHTTPServer):
     def page(self, html, host="full.test", path=None, status=200):
         path = path or f"/page{next(self._numbers)}"
         return self.file(path, (HEAD + html).encode(), host, status, Content_Type="text/html")
+
+    def handler(self, path, respond):
+        """`respond` gets the posted form, and returns HTML or the address to go on to."""
+
+        def answer(form):
+            said = respond(form)
+            if said.startswith(("/", "http")):
+                return 303, {"Location": said}, b""
+            return 200, {"Content-Type": "text/html"}, (HEAD + said).encode()
+
+        self.files[path] = answer
 
     def redirect(self, location, host="full.test"):
         """An open redirect, whose destination cannot be read off its URL."""
@@ -87,7 +98,8 @@ class Handler(BaseHTTPRequestHandler):
             self.server.over.wait(float(delay[0]))
         if url.path == "/redirect":
             return self._send(302, {"Location": base64.urlsafe_b64decode(url.query).decode()}, b"")
-        self._send(*self.server.files.get(url.path, (404, {}, b"Not here")))
+        answer = self.server.files.get(url.path, (404, {}, b"Not here"))
+        self._send(*answer(dict(parse_qsl(body))) if callable(answer) else answer)
 
     def _send(self, status, headers, body):
         self.send_response(status)

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::text_of;
 use crate::browsers::ConsoleLevel;
-use crate::util::shorten;
+use crate::secrets::excerpt;
 
 const LONGEST_MESSAGE: usize = 2000;
 
@@ -29,7 +29,7 @@ pub fn read(method: &str, params: &Value) -> (ConsoleLevel, String, Option<i64>)
         "debug" | "verbose" | "trace" => ConsoleLevel::Debug,
         _ => ConsoleLevel::Info,
     };
-    (level, shorten(&text, LONGEST_MESSAGE), context.as_i64())
+    (level, excerpt(&text, LONGEST_MESSAGE), context.as_i64())
 }
 
 pub fn exception_text(details: &Value) -> String {

@@ -224,6 +224,10 @@ impl Page for Target {
         outcome.map(|_| true)
     }
 
+    async fn bring_forward(&self, _: &Permit) -> Result<()> {
+        self.send("Page.bringToFront", json!({})).await.map(drop)
+    }
+
     async fn stop_loading(&self) -> Result<()> {
         self.activity.send_modify(|activity| activity.navigation = None);
         self.send("Page.stopLoading", json!({})).await.map(drop)

@@ -311,6 +311,10 @@ impl Page for ExtensionPage {
         }
     }
 
+    async fn bring_forward(&self, _: &Permit) -> Result<()> {
+        self.send("Tabs.show", json!({})).await.map(drop)
+    }
+
     async fn stop_loading(&self) -> Result<()> {
         self.debugger().await?.stop_loading().await
     }

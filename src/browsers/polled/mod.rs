@@ -120,6 +120,10 @@ impl Page for PolledPage {
         Ok(true)
     }
 
+    async fn bring_forward(&self, _: &Permit) -> Result<()> {
+        self.remote.show().await
+    }
+
     async fn stop_loading(&self) -> Result<()> {
         self.activity.send_modify(|activity| activity.navigation = None);
         self.run_plainly(r#"window.stop(); return "";"#).await.map(drop)

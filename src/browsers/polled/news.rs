@@ -10,7 +10,8 @@ use super::PolledPage;
 use crate::browsers::activity::Request;
 use crate::browsers::{ConsoleLevel, Dialog, PassedDialog};
 use crate::error::Result;
-use crate::util::{lock, shorten};
+use crate::secrets::excerpt;
+use crate::util::lock;
 
 const LOOK_AT_ADDRESS_EVERY: Duration = Duration::from_millis(100);
 const TIME_FOR_A_WINDOW: Duration = Duration::from_secs(2);
@@ -138,7 +139,7 @@ impl PolledPage {
             for Logged { level, text, url: claimed } in news.console {
                 let from =
                     if self.remote.enters_frames() || !claimed.starts_with("http") { url.clone() } else { claimed };
-                activity.log(level, shorten(&text, 2000), from);
+                activity.log(level, excerpt(&text, 2000), from);
             }
             // In a page with frames, any of them may have raised a stray.
             let source = if news.has_frames { vec![String::new()] } else { frames.to_vec() };

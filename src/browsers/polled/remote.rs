@@ -58,6 +58,10 @@ pub trait Remote: Send + Sync {
     /// The tabs that this one has just opened. Each is given once.
     async fn take_opened(&self) -> Result<Vec<TabKey>>;
 
+    /// A driver shows whichever tab it is using.
+    async fn show(&self) -> Result<()> {
+        Ok(())
+    }
     async fn touch(&self, trusted: bool) -> Result<Touch>;
     /// Returns the text of a dialog that the input has opened.
     async fn input(&self, page: &PolledPage, inputs: &[Input]) -> Result<Option<String>>;

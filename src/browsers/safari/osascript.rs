@@ -8,13 +8,13 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 
 use super::faults::Fault;
 use crate::os;
-use crate::wire::mend_surrogates;
+use crate::wire::{Reader, mend_surrogates};
 
 const SCRIPT: &str = include_str!("../../../safari/events.js");
 /// An event that takes longer is stuck in one page, which must not hold up the other tabs.
@@ -24,7 +24,7 @@ pub type Answer<T> = std::result::Result<T, Fault>;
 
 struct Running {
     input: ChildStdin,
-    output: Lines<BufReader<ChildStdout>>,
+    output: Reader<ChildStdout>,
     child: Child,
 }
 
@@ -76,7 +76,7 @@ impl Running {
             let mut command = Command::new(os::system_program("/usr/bin", "osascript")?);
             command.args(["-l", "JavaScript", "-e", SCRIPT]).kill_on_drop(true);
             let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
-            let (input, output) = (child.stdin.take()?, BufReader::new(child.stdout.take()?).lines());
+            let (input, output) = (child.stdin.take()?, Reader::new(child.stdout.take()?));
             Some(Self { input, output, child })
         };
         started().ok_or_else(|| Fault::own(Fault::MISSING))
@@ -89,7 +89,7 @@ impl Running {
     async fn exchange(&mut self, id: u64, message: &Value) -> Option<Reply> {
         self.input.write_all((ascii_only(&message.to_string()) + "\n").as_bytes()).await.ok()?;
         loop {
-            let line = self.output.next_line().await.ok()??;
+            let line = String::from_utf8(self.output.until(b'\n').await.ok()?).ok()?;
             if let Some(reply) =
                 serde_json::from_str::<Reply>(&mend_surrogates(&line)).ok().filter(|reply| reply.id == id)
             {

@@ -140,6 +140,10 @@ impl Remote for SafariTab {
         Ok(opened)
     }
 
+    async fn show(&self) -> Result<()> {
+        self.bring_forward().await.map(drop)
+    }
+
     async fn touch(&self, trusted: bool) -> Result<Touch> {
         let tracker = &self.shared.tracker;
         *lock(&self.opening) =

@@ -69,7 +69,7 @@ impl SelfTest {
         let scratch = tempfile::Builder::new().prefix("valetkey-").tempdir().map_err(trouble)?;
         let site = Site::open().await.map_err(trouble)?;
         let home = self.furnish(scratch.path(), &site).map_err(trouble)?;
-        let agent = Agent::new(&home, Config::load(&home), way.options(&self.options));
+        let agent = Agent::new(&home, Config::load(&home), way.options(&self.options), &Default::default());
         let mut tester =
             Tester { agent: &agent, site: &site, upload: scratch.path().join(UPLOAD), word: String::new() };
         let marks = tokio::select! {

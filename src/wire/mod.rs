@@ -1,25 +1,25 @@
 //! Commands and events in the shape of the DevTools protocol, over any channel of text. The pipe
 //! to a launched browser, the socket to a running one and the link to the extension all use it.
 
+mod reader;
+mod socket;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
 
-use futures_util::{SinkExt, StreamExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{mpsc, oneshot};
-use tokio_tungstenite::WebSocketStream;
-use tokio_tungstenite::tungstenite::Message as Frame;
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+
+pub use reader::Reader;
 
 use crate::error::{Code, Error, Result};
 use crate::util::{lock, shorten};
 
 /// The session of the browser itself.
 pub const ROOT: &str = "";
-const LARGEST_MESSAGE: usize = 256 << 20;
+pub const LARGEST_MESSAGE: usize = 256 << 20;
 
 /// Events are handed over in order, before any later answer.
 pub trait Listener: Send + Sync {
@@ -56,33 +56,6 @@ impl Connection {
         (Arc::new(Self(Mutex::new(State { outgoing: Some(outgoing), ..State::default() }))), queue)
     }
 
-    pub fn socket_config() -> WebSocketConfig {
-        WebSocketConfig::default().max_message_size(Some(LARGEST_MESSAGE)).max_frame_size(Some(LARGEST_MESSAGE))
-    }
-
-    pub fn over_socket<S: AsyncRead + AsyncWrite + Unpin + Send + 'static>(socket: WebSocketStream<S>) -> Arc<Self> {
-        let (connection, mut queue) = Self::new();
-        let (mut sink, mut frames) = socket.split();
-        let pump = connection.clone();
-        tokio::spawn(async move {
-            let write = async {
-                while let Some(text) = queue.recv().await
-                    && sink.send(Frame::text(text)).await.is_ok()
-                {}
-            };
-            let read = async {
-                while let Some(Ok(frame)) = frames.next().await {
-                    if let Frame::Text(text) = frame {
-                        pump.receive(&text);
-                    }
-                }
-            };
-            tokio::select! { () = write => {}, () = read => {} }
-            pump.close();
-        });
-        connection
-    }
-
     /// Sends at once, so that several commands can be on their way before any is awaited.
     /// The caller sets the deadline.
     pub fn send(
@@ -109,6 +82,11 @@ impl Connection {
     /// Sends a command whose answer does not matter.
     pub fn post(&self, session: &str, method: &str, params: Value) {
         drop(self.send(session, method, params));
+    }
+
+    /// Sends a message that has no answer.
+    pub fn notify(&self, method: &str) {
+        lock(&self.0).outgoing.iter().for_each(|outgoing| drop(outgoing.send(json!({"method": method}).to_string())));
     }
 
     pub fn listen(&self, session: &str, listener: Weak<dyn Listener>) {

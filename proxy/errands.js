@@ -1,0 +1,98 @@
+// What valetkey has Playwright MCP run for itself. It runs beside Playwright, where no page can tamper
+// with it; only the functions that are given to `evaluate` run in a page.
+
+/**
+ * @typedef {import("playwright-core").Page} Page
+ * @typedef {import("playwright-core").Frame} Frame
+ */
+
+const PATIENCE_MS = 1500;
+
+/**
+ * A frame that is frozen, or has never been loaded, does not answer.
+ * @template T
+ * @param {Promise<T>} work
+ * @returns {Promise<T | null>}
+ */
+const unlessSilent = (work) =>
+  Promise.race([work.catch(() => null), new Promise((resolve) => setTimeout(() => resolve(null), PATIENCE_MS))]);
+
+/** @param {boolean} withText */
+function lookInside(withText) {
+  const runtime = /** @type {any} */ (globalThis).__valetkey;
+  const pulse = runtime && JSON.parse(runtime.call('{"method": "pulse", "request": {"asksSeal": true}}')).value;
+  const inputs = [...document.querySelectorAll("input")];
+  const hidden = inputs.filter((it) => it.type === "password" || /password|cc-(number|csc)/.test(it.autocomplete));
+  const words = () => [document.body?.innerText, ...inputs.map((it) => it.type !== "password" && it.value)].join("\n");
+  return {
+    origin: self.origin,
+    isSealed: !!pulse?.isSealed,
+    credentials: hidden.slice(0, 10).map(({ value }) => value.slice(0, 200)),
+    text: withText ? words() : "",
+  };
+}
+
+/**
+ * @param {Page} page
+ * @param {string} target a ref, or a selector that matches once
+ */
+async function elementOf(page, target) {
+  const selector = /^(f\d+)?e\d+$/.test(target) ? `aria-ref=${target}` : target;
+  const element = await page.locator(selector).elementHandle({ timeout: PATIENCE_MS });
+  const frame = await element?.ownerFrame();
+  if (!element || !frame) throw new Error("The element is gone.");
+  return { element, frame };
+}
+
+const ERRANDS = {
+  /** @type {(page: Page, request: {withText: boolean}) => Promise<object>} */
+  async survey(page, { withText }) {
+    const frames = page.frames().filter((frame) => frame.url());
+    const insides = await Promise.all(frames.map((frame) => unlessSilent(frame.evaluate(lookInside, withText))));
+    const contexts = page.context().browser()?.contexts() ?? [page.context()];
+    return {
+      frames: frames.map((frame, at) => ({ url: frame.url(), inside: insides[at] })),
+      tabs: contexts.flatMap((context) => context.pages()).map((tab) => tab.url()),
+    };
+  },
+
+  /** @type {(page: Page, request: {target: string, script: string}) => Promise<object>} */
+  async locate(page, { target, script }) {
+    const { element, frame } = await elementOf(page, target);
+    await frame.evaluate(script);
+    const found = await element.evaluate((field) => {
+      const runtime = /** @type {any} */ (globalThis).__valetkey;
+      return { document: runtime.documentId, ref: runtime.refOf(field), origin: self.origin };
+    });
+    return { ...found, url: frame.url() };
+  },
+
+  /**
+   * The handle dies with its document, so a message reaches the one at this address or none.
+   * @type {(page: Page, request: {target: string, url: string, message: string}) => Promise<string>}
+   */
+  async call(page, { target, url, message }) {
+    const { element, frame } = await elementOf(page, target);
+    if (frame.url() !== url) return '{"refusal": {"reason": "moved", "detail": ""}, "nextRef": 0}';
+    return element.evaluate((_, sent) => {
+      const runtime = /** @type {any} */ (globalThis).__valetkey;
+      const answer = runtime.call(sent);
+      runtime.call('{"method": "pulse", "request": {"disarm": true}}');
+      return answer;
+    }, message);
+  },
+};
+
+/**
+ * Playwright MCP neither waits after code that throws, nor writes it to its session log, nor spends its
+ * news of the page on it. So the answer is thrown, behind a mark that no page knows.
+ * @param {Page} page
+ * @param {{name: keyof typeof ERRANDS, request: any, mark: string}} errand
+ */
+async function runErrand(page, { name, request, mark }) {
+  const outcome = await ERRANDS[name](page, request).then(
+    (value) => ({ Ok: value }),
+    (error) => ({ Err: String(error) }),
+  );
+  throw new Error(`${mark}${JSON.stringify(outcome)}${mark}`);
+}

@@ -1,0 +1,84 @@
+//! `valetkey serve`.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use super::complain;
+use crate::agent::Agent;
+use crate::browsers::Options;
+use crate::config::Config;
+use crate::dialects::Dialect;
+use crate::dialects::playwright_secure::{self, Proxy};
+use crate::error::{Code, Error, Result, fail};
+use crate::home::Home;
+use crate::{mcp, secrets};
+
+#[derive(clap::Args)]
+#[group(id = "serve")]
+pub struct Flags {
+    /// Speak another server's dialect
+    #[arg(long = "as", value_enum, value_name = "NAME")]
+    pub dialect: Option<Dialect>,
+    #[command(flatten)]
+    pub options: Options,
+    #[command(flatten)]
+    pub secrets: secrets::Flags,
+    #[command(flatten)]
+    playwright: playwright_secure::Flags,
+}
+
+impl Flags {
+    fn settings(&self, config: &Result<Config>) -> secrets::Settings {
+        let configured = config.as_ref().map(|config| config.secrets.clone()).unwrap_or_default();
+        let settings = configured.overruled_by(&self.secrets);
+        if self.dialect.is_some() { playwright_secure::with_manager(settings) } else { settings }
+    }
+
+    pub fn proxy(&self, home: &Home, config: Result<Config>) -> Result<Proxy> {
+        let settings = self.settings(&config);
+        Proxy::new(home, config, &settings, self.playwright.clone())
+    }
+}
+
+pub fn run(home: &Home, flags: Flags) -> Result<()> {
+    // The server still starts, so that the agent can tell the user what is wrong.
+    let config = Config::load(home).inspect_err(complain);
+    open_vault(&flags.settings(&config))?;
+    let broken = |cause: std::io::Error| Error::new(Code::Internal, format!("The server could not start: {cause}."));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(broken)?;
+    let outcome = runtime.block_on(async {
+        if let Some(Dialect::PlaywrightSecureMcp) = flags.dialect {
+            let proxy = Arc::new(flags.proxy(home, config)?);
+            let outcome =
+                tokio::select! { outcome = mcp::serve(proxy.clone()) => outcome, () = proxy.deliver_logs() => Ok(()) };
+            proxy.shut_down().await;
+            return outcome.map_err(broken);
+        }
+        let agent = Arc::new(Agent::new(home, config, flags.options, &flags.secrets));
+        let attendant = agent.clone();
+        tokio::spawn(async move { attendant.attend_extension().await });
+        let outcome = mcp::serve(agent.clone()).await;
+        agent.shut_down().await;
+        outcome.map_err(broken)
+    });
+    // A blocked read of standard input would hold up an orderly shutdown for ever.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// Before any thread starts, since an earlier one could not read the kernel's keyring.
+fn open_vault(settings: &secrets::Settings) -> Result<()> {
+    if settings.manager.is_none() && !settings.require_hardware_key {
+        return Ok(());
+    }
+    let tier = secrets::key_tier()?;
+    if settings.require_hardware_key && !tier.is_hardware {
+        fail!(
+            VaultError,
+            "A hardware key is required, and neither a Secure Enclave nor a TPM can hold it. {} Mend that, or leave out --require-hardware-key.",
+            tier.describe()
+        );
+    }
+    writeln!(std::io::stderr(), "valetkey: vault key: {}", tier.describe()).ok();
+    Ok(())
+}

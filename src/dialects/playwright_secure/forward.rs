@@ -1,0 +1,176 @@
+//! A call of one of Playwright's own tools: judged before, and its answer judged and cleaned after.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::Turn;
+use super::catalogue::{Known, Risk};
+use super::survey::Survey;
+use super::upstream::{Answer, TIME_FOR_A_CALL};
+use crate::browsers::Chord;
+use crate::error::{Code, Error, Result, fail};
+use crate::guard::{Access, Files, Intent, Permit, Wish};
+use crate::outline::{Line, PageText};
+use crate::policy::Address;
+use crate::reply::Reply;
+use crate::secrets;
+use crate::tab::Plan;
+use crate::tools::{Arguments, PREFIX};
+use crate::util::shorten;
+
+const LONGEST_WAIT_SECONDS: f64 = 600.0;
+
+/// Refs, ids, classes and tags test no text.
+fn is_plain(target: &str) -> bool {
+    !target.starts_with("..") && target.chars().all(|sign| sign.is_alphanumeric() || "#._- >".contains(sign))
+}
+
+/// A selector can spell out a text a letter at a time.
+fn probes_text(value: &Value) -> bool {
+    let probes = |(name, value): (&String, &Value)| match value.as_str() {
+        Some(text) => name.to_lowercase().ends_with("target") && !is_plain(text),
+        None => probes_text(value),
+    };
+    value.as_object().is_some_and(|entries| entries.iter().any(probes))
+        || value.as_array().is_some_and(|items| items.iter().any(probes_text))
+}
+
+/// The page could go elsewhere between the guard's look and the script's start.
+fn bound_to(permits: &[Arc<Permit>], function: &str) -> String {
+    let places: Vec<_> = permits.iter().map(|permit| json!([permit.url(), permit.address().origin()])).collect();
+    format!(
+        "async (element) => {{ if (!{}.some(([url, origin]) => url === location.href && [origin, 'null'].includes(self.origin))) \
+         throw new Error('The page has moved on. Take a new snapshot.'); \
+         const value = (0, eval)({}); return typeof value === 'function' ? value(element) : value; }}",
+        json!(places),
+        json!(format!("({function}\n)"))
+    )
+}
+
+impl Turn<'_> {
+    pub async fn forward(&mut self, tool: Known, arguments: Arguments) -> Result<Reply> {
+        let mut arguments = Value::Object(arguments);
+        // It would move the folder in which Playwright reads and writes.
+        arguments.as_object_mut().and_then(|all| all.remove("_meta"));
+        if let Some(name) = arguments.get("filename").filter(|name| !name.is_null()) {
+            let name = name.as_str().unwrap_or_default();
+            Files::check_name(name)?;
+            arguments["filename"] = self.proxy.outbox.private_path(name).into();
+        }
+        if let Some(url) = arguments.get("url").and_then(Value::as_str) {
+            let address = Address::parse(url)?;
+            arguments["url"] = address.as_str().into();
+            self.ticket.passage(Some(address), None, false).await?;
+        }
+        if tool.risk != Risk::Leaves {
+            self.judge(tool, &mut arguments).await?;
+        }
+        let waits = arguments["time"].as_f64().unwrap_or_default().clamp(0.0, LONGEST_WAIT_SECONDS);
+        let patience = TIME_FOR_A_CALL + Duration::from_secs_f64(waits);
+        self.ticket.note_underway();
+        let answer = self.upstream.call(&format!("{PREFIX}{}", tool.name), arguments, patience).await?;
+        if tool.name == "close" {
+            self.note_closed(answer.is_error);
+        }
+        self.clean(answer, tool.name != "close").await
+    }
+
+    fn note_closed(&mut self, has_failed: bool) {
+        self.proxy.logins.forget();
+        if !has_failed && !self.proxy.flags.joins_a_browser() {
+            *self.last = Survey::default();
+            self.guard.note_new_throwaway();
+        }
+    }
+
+    pub async fn judge_target(&mut self, target: &str) -> Result<()> {
+        let looks = secrets::are_known() && !is_plain(target);
+        let survey = self.survey(looks).await?;
+        if looks { survey.refuse_if_telling() } else { Ok(()) }
+    }
+
+    async fn judge(&mut self, tool: Known, arguments: &mut Value) -> Result<()> {
+        let only_waits = tool.name == "wait_for" && arguments["text"].is_null() && arguments["textGone"].is_null();
+        let looks = secrets::are_known() && ((tool.risk == Risk::Looks && !only_waits) || probes_text(arguments));
+        let survey = self.survey(looks).await?;
+        let permits = survey.permits(self.ticket).await?;
+        let key = arguments["key"].as_str().filter(|_| tool.name == "press_key");
+        // Playwright knows names for keys that we do not, and one of those could paste.
+        if key.is_some_and(|key| Chord::parse(key).map_or(key.contains('+') || key == "Paste", |chord| chord.pastes()))
+            || arguments["button"] == "middle"
+        {
+            fail!(Denied, "Pasting is refused, since the clipboard is the user's. Use browser_type.");
+        }
+        let selects = arguments["doubleClick"] == true || arguments["button"] == "right";
+        let edits = key.map_or(tool.risk == Risk::Edits || selects, |key| Plan::pressing(key).edits());
+        let empties = tool.name == "type" && arguments["text"] == "";
+        let pictures_or_searches = looks && tool.risk == Risk::Looks;
+        if survey.is_sealed() && ((edits && !empties) || pictures_or_searches) {
+            fail!(
+                Sealed,
+                "A field on this page holds a secret, so the page takes only snapshots, clicks, Enter, Tab and Escape. Submit the form, or load the page again."
+            );
+        }
+        if looks {
+            survey.refuse_if_telling()?;
+        }
+        if tool.name == "network_requests" && secrets::are_known() && !arguments["filter"].is_null() {
+            fail!(Denied, "A filter could spell out a secret in an address. Leave it out.");
+        }
+        if tool.access == Access::Read {
+            return Ok(());
+        }
+        let mut wish = if tool.access == Access::Script { Wish::Script } else { Wish::Act };
+        if let Some(paths) =
+            arguments.get("paths").and_then(|paths| serde_json::from_value::<Vec<PathBuf>>(paths.clone()).ok())
+        {
+            let uploads = self.ticket.uploads(&permits[0], &paths).await?;
+            arguments["paths"] = uploads.iter().map(|upload| upload.path().to_string_lossy()).collect();
+            wish = Wish::Upload;
+        }
+        self.allow(&permits, wish, format!("{} {}", tool.name, shorten(&arguments.to_string(), 1000))).await?;
+        if let Some(function) = arguments["function"].as_str() {
+            arguments["function"] = bound_to(&permits, function).into();
+        }
+        Ok(())
+    }
+
+    /// Which frame an act will reach is not known, so each has to allow it.
+    async fn allow(&self, permits: &[Arc<Permit>], wish: Wish, deed: String) -> Result<()> {
+        let intents: Vec<_> = permits.iter().map(|permit| Intent::new(permit, wish, deed.clone())).collect();
+        self.ticket.approve(&intents).await?;
+        for intent in &intents {
+            self.ticket.raise(intent).await?;
+        }
+        Ok(())
+    }
+
+    /// Where the tab has landed decides what is returned, and which files are kept.
+    async fn clean(&mut self, answer: Answer, has_page: bool) -> Result<Reply> {
+        let Answer { text, image, is_error } = answer;
+        self.last.add_told(&text);
+        let landed = async {
+            let survey = if has_page { self.survey(false).await? } else { Survey::default() };
+            survey.permits(self.ticket).await.map(|permits| (permits[0].url().to_owned(), survey.tabs))
+        };
+        let landed = landed.await;
+        *self.is_withheld = landed.is_err();
+        self.proxy.outbox.deliver(landed.as_ref().ok().map(|_| text.as_str()))?;
+        let (source, tabs) =
+            landed.map_err(|error| error.prefixed("The call was sent, and its answer is withheld."))?;
+        let denied: Vec<_> = tabs.iter().filter(|url| url.starts_with("http") && !self.ticket.may_quote(url)).collect();
+        let line = |line: &str| match line.split_once(':').filter(|_| denied.iter().any(|url| line.contains(*url))) {
+            Some((index, _)) if index.len() < 8 => Line::plain(format!("{index}: [withheld by policy]")),
+            Some(_) => Line::plain("[withheld by policy]"),
+            None => Line::plain(line),
+        };
+        let page = PageText::new(source, self.proxy.outbox.with_public_paths(&text).lines().map(line).collect());
+        if is_error {
+            return Err(Error::new(Code::BrowserError, "Playwright MCP reports an error.").with_page(page));
+        }
+        Ok(Reply { image, ..Reply::says("Playwright MCP answers:").with_page(page) })
+    }
+}

@@ -1,0 +1,167 @@
+//! `playwright-secure-mcp`: Playwright MCP as a child, behind our guard and redactor.
+
+mod catalogue;
+mod files;
+mod flags;
+mod forward;
+mod logins;
+mod survey;
+mod upstream;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+
+use catalogue::{known, secret_tools};
+use files::Outbox;
+pub use flags::Flags;
+use survey::Survey;
+use upstream::Upstream;
+
+use crate::agent::{Channels, Clock};
+use crate::config::{Config, Group};
+use crate::error::{Code, Error, Result, fail};
+use crate::guard::{Asker, Guard, Ticket};
+use crate::home::Home;
+use crate::policy::Profile;
+use crate::reply::{Rendered, Reply};
+use crate::secrets::{Brand, Logins, Settings};
+use crate::tools::{self, Arguments, Toolbox};
+use crate::util::shorten;
+
+/// How long a line that a page logs between calls lies unredacted in the private folder.
+const DELIVER_EVERY: Duration = Duration::from_millis(250);
+
+pub struct Proxy {
+    guard: Result<Arc<Guard>>,
+    flags: Flags,
+    pub logins: Logins,
+    outbox: Outbox,
+    /// Calls take turns, so that none comes between another's check and its act.
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    upstream: Option<Upstream>,
+    last: Survey,
+    /// The tab is on a page that may not be read.
+    is_withheld: bool,
+}
+
+/// One call's turn with Playwright.
+struct Turn<'a> {
+    proxy: &'a Proxy,
+    guard: &'a Guard,
+    ticket: &'a Ticket<'a>,
+    upstream: &'a Upstream,
+    last: &'a mut Survey,
+    is_withheld: &'a mut bool,
+}
+
+/// That server knows only 1Password, which therefore needs no config.
+pub fn with_manager(settings: Settings) -> Settings {
+    Settings { manager: settings.manager.or(Some(Brand::OnePassword)), ..settings }
+}
+
+impl Proxy {
+    pub fn new(home: &Home, config: Result<Config>, settings: &Settings, flags: Flags) -> Result<Self> {
+        let guard = config.map(|config| Arc::new(Guard::new(home, config)));
+        let screen = guard.as_ref().map(|guard| guard.screen()).unwrap_or_default();
+        let logins =
+            Logins::new(settings, screen).ok_or_else(|| Error::new(Code::BadConfig, "[secrets] names no manager."))?;
+        Ok(Self { guard, logins, outbox: Outbox::new(flags.output_folder())?, flags, state: Mutex::default() })
+    }
+
+    /// Starts Playwright MCP on first use, and again after it has gone.
+    async fn upstream<'a>(&self, known: &'a mut Option<Upstream>) -> Result<&'a Upstream> {
+        if let Some(upstream) = known.take() {
+            return Ok(known.insert(upstream));
+        }
+        let Some(words) = self.flags.command_line(&self.outbox.private_path("")) else {
+            fail!(BadArgument, "--command is empty, or has a quote that is not closed. The user has to correct it.");
+        };
+        Ok(known.insert(Upstream::start(&words).await?))
+    }
+
+    /// The names of its tools that no agent gets.
+    pub async fn unlisted(&self) -> Result<Vec<String>> {
+        let mut state = self.state.lock().await;
+        let names = self.upstream(&mut state.upstream).await?.tools.iter().filter_map(|tool| tool["name"].as_str());
+        Ok(names.filter(|name| known(name).is_none()).map(Into::into).collect())
+    }
+
+    pub async fn deliver_logs(&self) {
+        loop {
+            tokio::time::sleep(DELIVER_EVERY).await;
+            if let Ok(state) = self.state.try_lock() {
+                self.outbox.deliver((!state.is_withheld).then_some("")).ok();
+            }
+        }
+    }
+
+    pub async fn shut_down(&self) {
+        self.guard.iter().for_each(|guard| guard.close_prompts());
+        // A call that is still running has the child killed with it.
+        let Ok(mut state) = self.state.try_lock() else { return };
+        if let Some(upstream) = state.upstream.take() {
+            upstream.end().await;
+        }
+        self.outbox.deliver((!state.is_withheld).then_some("")).ok();
+    }
+
+    async fn run(&self, name: &str, arguments: Arguments, host: &dyn Asker) -> Result<Reply> {
+        let guard = self.guard.as_ref().map_err(Clone::clone)?;
+        let Some(tool) = known(name) else {
+            fail!(UnknownTool, "There is no tool `{}` here. See tools/list.", shorten(name, 60));
+        };
+        let channels = Channels { host, browser: None, guard, clock: &Clock::start() };
+        let mut state = self.state.lock().await;
+        let ticket = guard.ticket(tools::fingerprint(name, &arguments), tool.access, Profile::Dialect, &channels);
+        ticket.begin(tool.name, tool.access, tool.group).await?;
+        let State { upstream, last, is_withheld } = &mut *state;
+        let mut turn =
+            Turn { proxy: self, guard, ticket: &ticket, upstream: self.upstream(upstream).await?, last, is_withheld };
+        let reply = match (tool.group, tool.name) {
+            (Group::Secrets, "type_secret") => turn.type_secret(&arguments).await,
+            (Group::Secrets, _) => turn.list_logins(tool.name, &arguments).await,
+            _ => turn.forward(tool, arguments).await,
+        };
+        if reply.as_ref().is_err_and(|error| error.code == Code::UpstreamGone) {
+            *state = State::default();
+        }
+        reply
+    }
+}
+
+impl Turn<'_> {
+    /// As the page is now, or as it was last seen if no code can run.
+    async fn survey(&mut self, with_text: bool) -> Result<Survey> {
+        if let Some(survey) = self.upstream.errand::<Survey>("survey", json!({"withText": with_text})).await? {
+            *self.last = survey.digested()?;
+        }
+        Ok(self.last.clone())
+    }
+}
+
+#[async_trait]
+impl Toolbox for Proxy {
+    fn greet(&self, client: &str) {
+        self.guard.iter().for_each(|guard| guard.greet(client));
+    }
+
+    async fn list(&self) -> Result<Vec<Value>> {
+        let mut state = self.state.lock().await;
+        let is_on = |group| self.guard.as_ref().map_or(true, |guard| guard.rules().offers(group));
+        let is_listed = |tool: &Value| tool["name"].as_str().and_then(known).is_some_and(|known| is_on(known.group));
+        let upstream = self.upstream(&mut state.upstream).await?;
+        Ok(upstream.tools.iter().cloned().chain(secret_tools()).filter(is_listed).collect())
+    }
+
+    async fn call(&self, name: &str, arguments: Arguments, asker: &dyn Asker) -> Rendered {
+        tools::render_whole(self.run(name, arguments, asker)).await
+    }
+}

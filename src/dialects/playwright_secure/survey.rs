@@ -1,0 +1,88 @@
+//! Where Playwright's current tab is, and what the guard makes of that.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use crate::error::{Result, fail};
+use crate::guard::{Owner, Permit, Subject, TabId, Ticket};
+use crate::secrets::{self, Secret};
+
+#[derive(Clone, Default, Deserialize)]
+pub struct Survey {
+    /// The top one first.
+    frames: Vec<Frame>,
+    pub tabs: Vec<String>,
+}
+
+#[derive(Clone, Deserialize)]
+struct Frame {
+    url: String,
+    /// None if the frame does not answer.
+    inside: Option<Inside>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Inside {
+    origin: String,
+    is_sealed: bool,
+    credentials: Vec<String>,
+    text: String,
+    #[serde(skip)]
+    shows_secret: bool,
+}
+
+pub fn subject(url: &str, origin: &str, document: &str) -> Subject {
+    let [url, origin, document] = [url, origin, document].map(str::to_owned);
+    Subject { tab: TabId(0), owner: Owner::Agent, document, url, origin, blocks_writes: false, origins_left: 0 }
+}
+
+impl Survey {
+    /// For when no code can run: adds the pages that Playwright's own answer names. A page can forge more, but hide none.
+    pub fn add_told(&mut self, answer: &str) {
+        let urls = answer.lines().filter_map(|line| line.strip_prefix("- Page URL: "));
+        self.frames.extend(urls.map(|url| Frame { url: url.to_owned(), inside: None }));
+    }
+
+    /// Playwright's snapshots show what credential fields hold, so the redactor learns that. No text is kept.
+    pub fn digested(mut self) -> Result<Self> {
+        for inside in self.frames.iter_mut().filter_map(|frame| frame.inside.as_mut()) {
+            inside.shows_secret = secrets::holds_secret(std::mem::take(&mut inside.text).as_bytes());
+            let values = std::mem::take(&mut inside.credentials).into_iter().filter(|value| !value.is_empty());
+            values.map(Secret::new).try_for_each(|value| secrets::learn_briefly(&value))?;
+        }
+        Ok(self)
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        self.frames.iter().flat_map(|frame| &frame.inside).any(|inside| inside.is_sealed)
+    }
+
+    /// For a survey with text, before a call whose outcome depends on that.
+    pub fn refuse_if_telling(&self) -> Result<()> {
+        let is_silent = self.frames.first().is_none_or(|top| top.inside.is_none());
+        if is_silent || self.is_sealed() || self.frames.iter().flat_map(|frame| &frame.inside).any(|it| it.shows_secret)
+        {
+            fail!(
+                Denied,
+                "The page may show a secret, which this could give away. Use browser_snapshot, and refs from it."
+            );
+        }
+        Ok(())
+    }
+
+    /// Leave to read each frame, the top one first. Playwright cannot leave one out, so all or none are read.
+    pub async fn permits(&self, ticket: &Ticket<'_>) -> Result<Vec<Arc<Permit>>> {
+        // An error page is the browser's own, and has nothing of the site's.
+        let mut subjects = self
+            .frames
+            .iter()
+            .filter(|frame| !frame.url.starts_with("chrome-error:"))
+            .map(|frame| subject(&frame.url, frame.inside.as_ref().map_or("", |inside| &inside.origin), ""));
+        let top = Arc::new(ticket.read(subjects.next().unwrap_or_else(|| subject("about:blank", "", ""))).await?);
+        let inner = subjects.map(|subject| ticket.read_frame(&top, subject).map(Arc::new));
+        let all = [Ok(top.clone())].into_iter().chain(inner).collect::<Result<_>>();
+        all.map_err(|error| error.prefixed("Playwright cannot leave a frame out, so this page is not used."))
+    }
+}

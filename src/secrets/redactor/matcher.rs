@@ -1,0 +1,119 @@
+//! Finding every form of every secret in one scan. Only the stretches around escapes are scanned
+//! again, decoded. It is built anew after each idle spell, so it is a table and no automaton.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::escapes::Escaping;
+use super::forms::{Edges, Form, SHORTEST, forms_of};
+
+pub const REDACTED: &str = "«REDACTED»";
+/// As in a URL within JSON.
+const MOST_LAYERS: usize = 2;
+
+pub struct Matcher {
+    /// By their slots.
+    forms: Vec<(u16, Form)>,
+    /// Whether any form has this slot.
+    is_taken: Box<[bool; 1 << 16]>,
+    longest: usize,
+}
+
+/// A hash of the first bytes that ignores the case of letters.
+fn slot(bytes: &[u8]) -> u16 {
+    let head = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
+    ((head | 0x2020_2020).wrapping_mul(0x9e37_79b1) >> 16) as u16
+}
+
+impl Matcher {
+    pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut forms: Vec<_> = secrets.into_iter().flat_map(forms_of).map(|form| (slot(&form.bytes), form)).collect();
+        forms.iter_mut().for_each(|(_, form)| form.bytes.make_ascii_lowercase());
+        forms.sort();
+        forms.dedup();
+        let mut is_taken = Box::new([false; 1 << 16]);
+        forms.iter().for_each(|(slot, _)| is_taken[usize::from(*slot)] = true);
+        Self { longest: forms.iter().map(|(_, form)| form.bytes.len()).max().unwrap_or(0), forms, is_taken }
+    }
+
+    /// In order. Those that overlap are one, so that no secret hides part of another.
+    pub fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        self.scan(text, 0..text.len(), &mut found);
+        found.extend(self.find_escaped(text, MOST_LAYERS));
+        merged(found)
+    }
+
+    fn find_escaped(&self, text: &[u8], layers: usize) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        for decoded in Escaping::ALL.into_iter().filter_map(|escaping| escaping.undo(text)) {
+            let mut inner = if layers > 1 { self.find_escaped(&decoded.bytes, layers - 1) } else { Vec::new() };
+            let mut scanned = 0;
+            for (escape, _) in &decoded.escapes {
+                // One more on each side, since an escape can be the edge of a word.
+                let starts = escape.start.saturating_sub(self.longest).max(scanned)..escape.end + 1;
+                scanned = starts.end;
+                self.scan(&decoded.bytes, starts, &mut inner);
+            }
+            found.extend(inner.into_iter().map(|span| decoded.in_source(span)));
+        }
+        found
+    }
+
+    /// Adds the forms that begin at any of `starts`.
+    fn scan(&self, text: &[u8], starts: Range<usize>, found: &mut Vec<Range<usize>>) {
+        let stretch = text.get(starts.start..text.len().min(starts.end + SHORTEST - 1)).unwrap_or_default();
+        for (offset, head) in stretch.windows(SHORTEST).enumerate() {
+            if self.is_taken[usize::from(slot(head))] {
+                self.compare(text, starts.start + offset, found);
+            }
+        }
+    }
+
+    #[cold]
+    fn compare(&self, text: &[u8], start: usize, found: &mut Vec<Range<usize>>) {
+        let wanted = slot(&text[start..]);
+        let from = self.forms.partition_point(|(slot, _)| *slot < wanted);
+        for (_, Form { bytes, edges }) in self.forms[from..].iter().take_while(|(slot, _)| *slot == wanted) {
+            let end = start + bytes.len();
+            if !text.get(start..end).is_some_and(|there| there.eq_ignore_ascii_case(bytes)) {
+                continue;
+            }
+            let (left, right) = (text[..start].last(), text.get(end));
+            let is_base64 = |sign: &u8| sign.is_ascii_alphanumeric() || b"+/-_".contains(sign);
+            match *edges {
+                Edges::WholeWord if [left, right].into_iter().flatten().any(u8::is_ascii_alphanumeric) => {}
+                Edges::WholeWord | Edges::Exact => found.push(start..end),
+                Edges::Base64 { before, after } => {
+                    let end = end + usize::from(after && right.is_some_and(is_base64));
+                    let padding = text[end..].iter().take(2).take_while(|sign| **sign == b'=').count();
+                    found.push(start - usize::from(before && left.is_some_and(is_base64))..end + padding);
+                }
+            }
+        }
+    }
+}
+
+fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    spans.sort_unstable_by_key(|span| span.start);
+    spans.dedup_by(|next, last| {
+        let overlaps = next.start < last.end;
+        last.end = if overlaps { last.end.max(next.end) } else { last.end };
+        overlaps
+    });
+    spans
+}
+
+/// `spans` are what [`Matcher::find`] gave for this text.
+pub fn replace<'a>(text: &'a str, spans: &[Range<usize>]) -> Cow<'a, str> {
+    if spans.is_empty() {
+        return text.into();
+    }
+    let (mut replaced, mut copied) = (String::with_capacity(text.len()), 0);
+    for span in spans {
+        replaced += &text[copied..text.floor_char_boundary(span.start).max(copied)];
+        replaced += REDACTED;
+        copied = text.ceil_char_boundary(span.end);
+    }
+    (replaced + &text[copied..]).into()
+}

@@ -1,0 +1,67 @@
+//! A tab is sealed while a field in it holds a secret of ours: it is not pictured, edited or copied.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::frame::Frame;
+use super::{PATIENCE, Tab, Visit};
+use crate::browsers::{FrameKey, Page};
+use crate::error::{Code, Result, fail};
+use crate::util::lock;
+
+const TIME_TO_TAKE_BACK: Duration = Duration::from_secs(1);
+
+/// A frame that has been given a secret. Going back can bring its document back, so it is never forgotten.
+#[derive(Clone)]
+pub struct Filled {
+    page: Weak<dyn Page>,
+    top_document: String,
+    frame: FrameKey,
+}
+
+impl Tab {
+    pub(super) fn note_filled(&self, page: &Arc<dyn Page>, frames: &[Frame]) {
+        let (top_document, frame) = (frames[0].pulse.document.clone(), frames[frames.len() - 1].key.clone());
+        let mut filled = lock(&self.filled);
+        filled.retain(|known| (&known.top_document, &known.frame) != (&top_document, &frame));
+        filled.push(Filled { page: Arc::downgrade(page), top_document, frame });
+    }
+
+    fn filled_frames(&self, top_document: &str) -> Vec<Filled> {
+        lock(&self.filled).iter().filter(|filled| filled.top_document == top_document).cloned().collect()
+    }
+
+    /// Empties the fields that hold our secrets. It needs no permit, as it touches nothing else.
+    pub async fn take_secrets_back(&self) {
+        let top_document = lock(&self.memory).top_document().to_owned();
+        for Filled { page, frame, .. } in self.filled_frames(&top_document) {
+            if let Some(page) = page.upgrade() {
+                timeout(TIME_TO_TAKE_BACK, page.pulse(&frame, json!({"takeBack": true}))).await.ok();
+            }
+        }
+    }
+}
+
+impl Visit<'_> {
+    /// For after the top document has been judged. `refused` completes "so it …".
+    pub(super) async fn refuse_if_sealed(&self, refused: &str) -> Result<()> {
+        let top_document = self.memory().top_document().to_owned();
+        for Filled { frame, .. } in self.tab.filled_frames(&top_document) {
+            match self.pulse(&frame, json!({"asksSeal": true}), PATIENCE).await {
+                Ok(pulse) if pulse.is_sealed => fail!(
+                    Sealed,
+                    "A field in this tab holds a secret, so it {refused}. Submit the form, or empty that field with browser_type and \"\"."
+                ),
+                // A frame that is gone holds nothing.
+                Err(error) if !matches!(error.code, Code::PageChanged | Code::PageUnreachable | Code::BrowserError) => {
+                    return Err(error);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
