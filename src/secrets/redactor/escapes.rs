@@ -79,6 +79,19 @@ impl Escaping {
     }
 }
 
+/// The parts of a text that lie within `margin` of what may be an escape.
+pub fn stretches_with_escapes(text: &[u8], margin: usize) -> Vec<Range<usize>> {
+    let ([percent, html, backslash], mut stretches) = (Escaping::ALL.map(|it| it as u8), Vec::<Range<usize>>::new());
+    for at in memchr::memchr3_iter(percent, html, backslash, text) {
+        let around = at.saturating_sub(margin + 1)..text.len().min(at + LONGEST_ENTITY + margin + 1);
+        match stretches.last_mut().filter(|last| last.end > around.start) {
+            Some(last) => last.end = around.end,
+            None => stretches.push(around),
+        }
+    }
+    stretches
+}
+
 fn hex_at(text: &[u8], at: usize, digits: usize) -> Option<u16> {
     text.get(at..at + digits)?.iter().try_fold(0, |sum, digit| Some(sum << 4 | char::from(*digit).to_digit(16)? as u16))
 }

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::escapes::Escaping;
+use super::escapes::{Escaping, stretches_with_escapes};
 use super::forms::{Edges, Form, SHORTEST, forms_of};
 
 pub const REDACTED: &str = "«REDACTED»";
@@ -12,35 +12,56 @@ pub const REDACTED: &str = "«REDACTED»";
 const MOST_LAYERS: usize = 2;
 
 pub struct Matcher {
-    /// By their slots.
-    forms: Vec<(u16, Form)>,
-    /// Whether any form has this slot.
-    is_taken: Box<[bool; 1 << 16]>,
+    /// By the hashes of their beginnings.
+    forms: Vec<(u32, Form)>,
+    beginnings: Sieve,
+    /// Any four bytes in a row of any form, by which most escapes are ruled out.
+    pieces: Sieve,
     longest: usize,
 }
 
-/// A hash of the first bytes that ignores the case of letters.
-fn slot(bytes: &[u8]) -> u16 {
-    let head = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
-    ((head | 0x2020_2020).wrapping_mul(0x9e37_79b1) >> 16) as u16
+/// Of the first four bytes, whatever the case of their letters.
+fn hash(bytes: &[u8]) -> u32 {
+    (u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]) | 0x2020_2020).wrapping_mul(0x9e37_79b1)
+}
+
+/// A set of hashes that may hold a few more than it was given.
+struct Sieve(Box<[u64; 1 << 14]>);
+
+impl Sieve {
+    fn of(hashes: impl Iterator<Item = u32>) -> Self {
+        let mut words = Box::new([0; 1 << 14]);
+        hashes.for_each(|hash| words[(hash >> 18) as usize] |= 1 << (hash >> 12 & 63));
+        Self(words)
+    }
+
+    fn may_hold(&self, hash: u32) -> bool {
+        self.0[(hash >> 18) as usize] >> (hash >> 12 & 63) & 1 == 1
+    }
 }
 
 impl Matcher {
     pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut forms: Vec<_> = secrets.into_iter().flat_map(forms_of).map(|form| (slot(&form.bytes), form)).collect();
+        let mut forms: Vec<_> = secrets.into_iter().flat_map(forms_of).map(|form| (hash(&form.bytes), form)).collect();
         forms.iter_mut().for_each(|(_, form)| form.bytes.make_ascii_lowercase());
         forms.sort();
         forms.dedup();
-        let mut is_taken = Box::new([false; 1 << 16]);
-        forms.iter().for_each(|(slot, _)| is_taken[usize::from(*slot)] = true);
-        Self { longest: forms.iter().map(|(_, form)| form.bytes.len()).max().unwrap_or(0), forms, is_taken }
+        Self {
+            beginnings: Sieve::of(forms.iter().map(|(hash, _)| *hash)),
+            pieces: Sieve::of(forms.iter().flat_map(|(_, form)| form.bytes.windows(SHORTEST).map(hash))),
+            longest: forms.iter().map(|(_, form)| form.bytes.len()).max().unwrap_or(0),
+            forms,
+        }
     }
 
     /// In order. Those that overlap are one, so that no secret hides part of another.
     pub fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
         let mut found = Vec::new();
         self.scan(text, 0..text.len(), &mut found);
-        found.extend(self.find_escaped(text, MOST_LAYERS));
+        for stretch in stretches_with_escapes(text, self.longest) {
+            let spans = self.find_escaped(&text[stretch.clone()], MOST_LAYERS).into_iter();
+            found.extend(spans.map(|span| stretch.start + span.start..stretch.start + span.end));
+        }
         merged(found)
     }
 
@@ -49,7 +70,7 @@ impl Matcher {
         for decoded in Escaping::ALL.into_iter().filter_map(|escaping| escaping.undo(text)) {
             let mut inner = if layers > 1 { self.find_escaped(&decoded.bytes, layers - 1) } else { Vec::new() };
             let mut scanned = 0;
-            for (escape, _) in &decoded.escapes {
+            for (escape, _) in decoded.escapes.iter().filter(|(escape, _)| self.may_touch(&decoded.bytes, escape)) {
                 // One more on each side, since an escape can be the edge of a word.
                 let starts = escape.start.saturating_sub(self.longest).max(scanned)..escape.end + 1;
                 scanned = starts.end;
@@ -60,11 +81,16 @@ impl Matcher {
         found
     }
 
+    fn may_touch(&self, text: &[u8], escape: &Range<usize>) -> bool {
+        let around = &text[escape.start.saturating_sub(SHORTEST)..text.len().min(escape.end + SHORTEST)];
+        around.windows(SHORTEST).any(|piece| self.pieces.may_hold(hash(piece)))
+    }
+
     /// Adds the forms that begin at any of `starts`.
     fn scan(&self, text: &[u8], starts: Range<usize>, found: &mut Vec<Range<usize>>) {
         let stretch = text.get(starts.start..text.len().min(starts.end + SHORTEST - 1)).unwrap_or_default();
         for (offset, head) in stretch.windows(SHORTEST).enumerate() {
-            if self.is_taken[usize::from(slot(head))] {
+            if self.beginnings.may_hold(hash(head)) {
                 self.compare(text, starts.start + offset, found);
             }
         }
@@ -72,9 +98,9 @@ impl Matcher {
 
     #[cold]
     fn compare(&self, text: &[u8], start: usize, found: &mut Vec<Range<usize>>) {
-        let wanted = slot(&text[start..]);
-        let from = self.forms.partition_point(|(slot, _)| *slot < wanted);
-        for (_, Form { bytes, edges }) in self.forms[from..].iter().take_while(|(slot, _)| *slot == wanted) {
+        let wanted = hash(&text[start..]);
+        let from = self.forms.partition_point(|(hash, _)| *hash < wanted);
+        for (_, Form { bytes, edges }) in self.forms[from..].iter().take_while(|(hash, _)| *hash == wanted) {
             let end = start + bytes.len();
             if !text.get(start..end).is_some_and(|there| there.eq_ignore_ascii_case(bytes)) {
                 continue;
