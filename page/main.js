@@ -23,6 +23,7 @@ const READS = {
   keyTarget,
   secretFields,
   holdsSecret,
+  fieldTexts,
   ancestry,
   loginScene,
   check: ({ target }) => describe(elementOf(target)),

@@ -5,9 +5,11 @@
 const NOT_FOR_SIGNING_IN = /search|query|such(e|en)\b|comment|message|promo|coupon|voucher|gift|zip|postal|newsletter/i;
 const NAME_WORDS =
   /user|log.?(in|on)|sign.?in|e.?mail|account|identif|member|customer|phone|\bu?id\b|benutzer|kennung|usuario|correo|courriel/i;
-const SURE_CODE_WORDS =
-  /(^|[^a-z])([th]?otp|2fa|mfa)|one.?time|two.?(factor|step)|authenticat|verif|passcode|\d.digit|einmal|bestätigungs/i;
+const CERTAIN_CODE_WORDS =
+  /(^|[^a-z])([th]?otp|2fa|mfa)|one.?time|two.?(factor|step)|authenticat\w+.(app|code)|einmal/i;
+const LIKELY_CODE_WORDS = /authenticat|verif|passcode|\d.digit|bestätigungs/i;
 const CODE_WORDS = /code|código|token/i;
+const OTHER_CODE_WORDS = /country|area|company|bank|sort|tax|name|recovery|backup|captcha/i;
 const FEWEST_BOXES = 4;
 
 /** @type {{field: HTMLInputElement, text: string}[]} the passwords and codes that were put in here */
@@ -37,8 +39,12 @@ function takesOneLine(field) {
  * @param {HTMLInputElement} field
  */
 function boxesAround(field) {
+  // Narrow fields are also for quantities and dates, which say so.
   /** @type {(box: HTMLInputElement) => boolean} */
-  const isBox = (box) => takesText(box) && isInSight(box) && (box.maxLength === 1 || boxOf(box).width < 70);
+  const isForOneSign = (box) =>
+    box.maxLength === 1 || (boxOf(box).width < 70 && /^\P{L}*$|code|digit|otp|character|\bpin\b/iu.test(wordsOn(box)));
+  /** @type {(box: HTMLInputElement) => boolean} */
+  const isBox = (box) => takesText(box) && isInSight(box) && isForOneSign(box);
   const rows = lineage(field)
     .slice(1, 5)
     .map((around) => [...bare(around).querySelectorAll("input")].filter(isBox));
@@ -51,7 +57,12 @@ function isCodeField(field) {
   if (!takesOneLine(field) && field.type !== "password") return false;
   const hints = hintsOf(field);
   if (field.type === "password" && /password/i.test(hints) && !/one.?time/i.test(hints)) return false;
-  return SURE_CODE_WORDS.test(hints) || CODE_WORDS.test(hints) || boxesAround(field).length > 0;
+  if (CERTAIN_CODE_WORDS.test(hints) || boxesAround(field).length) return true;
+  // A label is to be believed before an id: "Code" in `id=login_code`, "User name" in `id=authentication_user`.
+  const label = wordsOn(field) || hints;
+  const isOther =
+    OTHER_CODE_WORDS.test(label) || (NAME_WORDS.test(label) && !/verif|\d.digit|(in|mail|sms) code|sent/i.test(label));
+  return (LIKELY_CODE_WORDS.test(hints) || CODE_WORDS.test(hints)) && !isOther;
 }
 
 /** @param {HTMLInputElement} field */
@@ -133,6 +144,9 @@ function fillSecret(request) {
   if (slowly || signs.length === 1) signs.forEach((sign, at) => putValue(field, signs.slice(0, at + 1).join(""), sign));
   else putValue(field, text);
   announce(field, "change");
+  // Forms check a field when it is left. The focus stays, for Enter.
+  field.dispatchEvent(new FocusEvent("blur"));
+  field.dispatchEvent(new FocusEvent("focusout", BUBBLING));
 }
 
 /**
@@ -158,6 +172,15 @@ function holders() {
 }
 
 const isSealed = () => holders().some((field) => bare(field).checkVisibility());
+
+/** What could be edited or pictured, for the server to search. It alone knows the secrets. */
+function fieldTexts() {
+  const fields = allRoots().flatMap((root) => [...root.querySelectorAll("input, textarea")]);
+  const shown = [...fields, focusedElement() ?? []].flat().filter((it) => takesText(it) && bare(it).checkVisibility());
+  return shown
+    .map((field) => (hasOwnText(field) ? "" : typedText(field) || attribute(field, "placeholder")))
+    .join("\n");
+}
 
 function takeSecretsBack() {
   for (const field of holders()) {

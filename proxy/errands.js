@@ -17,18 +17,37 @@ const PATIENCE_MS = 1500;
 const unlessSilent = (work) =>
   Promise.race([work.catch(() => null), new Promise((resolve) => setTimeout(() => resolve(null), PATIENCE_MS))]);
 
-/** @param {boolean} withText */
-function lookInside(withText) {
+/** @typedef {{withFields: boolean, withText: boolean}} Wanted */
+
+/** @param {Wanted} wanted */
+function lookInside({ withFields, withText }) {
   const runtime = /** @type {any} */ (globalThis).__valetkey;
   const pulse = runtime && JSON.parse(runtime.call('{"method": "pulse", "request": {"asksSeal": true}}')).value;
-  const inputs = [...document.querySelectorAll("input")];
-  const hidden = inputs.filter((it) => it.type === "password" || /password|cc-(number|csc)/.test(it.autocomplete));
-  const words = () => [document.body?.innerText, ...inputs.map((it) => it.type !== "password" && it.value)].join("\n");
+  /** @type {(root: ParentNode) => ShadowRoot[]} */
+  const rootsIn = (root) =>
+    [...root.querySelectorAll("*")].flatMap(({ shadowRoot }) =>
+      shadowRoot ? [shadowRoot, ...rootsIn(shadowRoot)] : [],
+    );
+  const shadows = rootsIn(document);
+  const fields = /** @type {HTMLInputElement[]} */ (
+    [document, ...shadows].flatMap((root) => [...root.querySelectorAll("input:not([type=hidden]), textarea")])
+  );
+  const hidden = fields.filter((it) => it.type === "password" || /password|cc-(number|csc)/.test(it.autocomplete));
+  const editor = /** @type {HTMLElement | null} */ (document.activeElement);
+  const held = () => [...fields.map(({ value }) => value), editor?.isContentEditable && editor.innerText];
+  // Selectors can test markup, and pictures show text that markup splits.
+  const texts = () => [
+    document.body?.innerText,
+    document.documentElement?.outerHTML,
+    ...shadows.flatMap((root) => [root.textContent, root.innerHTML]),
+  ];
   return {
     origin: self.origin,
     isSealed: !!pulse?.isSealed,
+    historyLength: history.length,
     credentials: hidden.slice(0, 10).map(({ value }) => value.slice(0, 200)),
-    text: withText ? words() : "",
+    fields: withFields ? held().join("\n") : "",
+    text: withText ? texts().join("\n") : "",
   };
 }
 
@@ -45,10 +64,10 @@ async function elementOf(page, target) {
 }
 
 const ERRANDS = {
-  /** @type {(page: Page, request: {withText: boolean}) => Promise<object>} */
-  async survey(page, { withText }) {
+  /** @type {(page: Page, request: Wanted) => Promise<object>} */
+  async survey(page, wanted) {
     const frames = page.frames().filter((frame) => frame.url());
-    const insides = await Promise.all(frames.map((frame) => unlessSilent(frame.evaluate(lookInside, withText))));
+    const insides = await Promise.all(frames.map((frame) => unlessSilent(frame.evaluate(lookInside, wanted))));
     const contexts = page.context().browser()?.contexts() ?? [page.context()];
     return {
       frames: frames.map((frame, at) => ({ url: frame.url(), inside: insides[at] })),
@@ -62,7 +81,8 @@ const ERRANDS = {
     await frame.evaluate(script);
     const found = await element.evaluate((field) => {
       const runtime = /** @type {any} */ (globalThis).__valetkey;
-      return { document: runtime.documentId, ref: runtime.refOf(field), origin: self.origin };
+      const hasWorker = !!navigator.serviceWorker?.controller;
+      return { document: runtime.documentId, ref: runtime.refOf(field), origin: self.origin, hasWorker };
     });
     return { ...found, url: frame.url() };
   },

@@ -74,6 +74,38 @@ def test_keepass_lists_what_fits_the_page_and_never_a_value(machine, site, versi
     assert_no_leak(machine, agent)
 
 
+def test_keepass_entries_as_people_keep_them(machine, site):
+    here, first = site.url("/", LOOPBACK), uuid.uuid4()
+    expired = "<Times><Expires>True</Expires><ExpiryTime>2020-01-01T00:00:00Z</ExpiryTime></Times>"
+    hidden = "<CustomData><Item><Key>BrowserHideEntry</Key><Value>true</Value></Item></CustomData>"
+    seeds = {
+        "KeeOtp": {"otp": f"key={SEED}&step=30&size=6"},
+        "Bare": {"otp": SEED},
+        "Text": {"TimeOtp-Secret": "12345678901234567890"},
+        "Hex": {"TimeOtp-Secret-Hex": b"12345678901234567890".hex()},
+    }
+    entries = [
+        login("Mail", here, id=first),
+        login("Clone", "", Password=f"{{REF:P@I:{first.hex}}}"),
+        login("Second", here, Password="{S:Prefix}{ref:p@t:Clone}", Prefix="1-"),
+        login("Dangling", here, Password="{REF:P@T:Gone}"),
+        login("Expired", here, xml=expired),
+        login("Hidden", here, xml=hidden),
+        *(login(title, here, **seed) for title, seed in seeds.items()),
+    ]
+    agent = at_form(machine, site, keepass(machine, *entries, at_work=[login("Mail", here, Password="for-work")]))
+    assert sorted(titles(agent)) == sorted(["Mail", "Mail", "Second", "Dangling", *seeds])
+    assert '"Mail" in "Work"' in fill(agent, "Mail") and titles(agent, tag="Work") == ["Mail"]
+    assert "a reference that leads nowhere" in fill(agent, "Dangling")
+    fill(agent, "Mail", vault="Work")
+    fill(agent, "Second")
+    site.expect("for-work", f"1-{PASSWORD}")
+    for title in seeds:
+        fill(agent, title, "otp")
+    eventually(lambda: len(site.reports) == 6)
+    assert all(map(is_current, site.reports[2:]))
+
+
 def test_an_ambiguous_item_a_wrong_key_and_a_bad_file_each_name_their_cause(machine, site):
     here = site.url("/", LOOPBACK)
     agent = at_form(machine, site, keepass(machine, login("Mail", here), login("Mail", here)))

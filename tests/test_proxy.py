@@ -1,5 +1,6 @@
 """`--as playwright-secure-mcp`, in front of the real Playwright MCP."""
 
+import html
 import json
 import os
 import re
@@ -134,6 +135,80 @@ def test_the_users_policy_holds_and_unknown_tools_stay_out(machine, site, starte
     agent.close()
     assert "MARKER" not in agent.everything_emitted
     assert not any("MARKER" in path.read_text() for path in (machine.work / "out").glob("*.yml"))
+
+
+def at_login(machine, site, *upstream, more=""):
+    StandIn(machine, items=[op_item("a1", "Mail", site.url("/", LOOPBACK))])
+    agent = machine.serve(*DIALECT, "--", "--headless", *upstream)
+    agent.open(site.page(LOGIN + more, LOOPBACK))
+    return agent
+
+
+def test_no_page_that_holds_the_password_can_be_made_to_spell_it(machine, site, started):
+    written = html.escape(PASSWORD)
+    accept_logins(site, f'<input type=password id=again value="{written}">')
+    agent = at_login(machine, site, "--isolated")
+    agent.ok("type_secret", **secret("#user", "username"))
+    agent.ok("wait_for", text="Email")
+    agent.ok("type_secret", **secret("#password", submit=True))
+    agent.fails("sealed", "press_key", key="Backspace")
+    agent.fails("denied", "hover", target="input[value^=T]")
+
+    # What the agent has put in a password field is blanked too, and must not run into the secret.
+    request = int(re.search(r"(\d+)\. \[POST\]", agent.ok("network_requests", static=True).text)[1])
+    agent.ok("tabs", action="new", url=site.page(LOGIN, LOOPBACK))
+    agent.ok("type", target="#password", text="password=Tu")
+    agent.ok("tabs", action="select", index=0)
+    assert "&password=«REDACTED»" in agent.ok("network_request", index=request, part="request-body")
+
+    shadow = f"<div><template shadowrootmode=open>{written}</template></div>"
+    for page in (shadow, f"<textarea>{written}</textarea>", f"<a href=/ title='{written}'>Link</a>"):
+        agent.open(site.page(page))
+        assert agent.call("take_screenshot", scale="css").said.startswith(("sealed", "denied"))
+    agent.open(site.page(f"<p>{written}</p><input type=file id=file>"))
+    agent.ok("click", target="#file")
+    agent.fails("denied", "wait_for", text="Tul")
+    agent.ok("file_upload")
+
+    agent.open(site.page("<input maxlength=1>" * 6, LOOPBACK))
+    agent.ok("type_secret", **secret(ref(agent.ok("snapshot"), "textbox"), "otp"))
+    assert agent.ok("snapshot").text.count("«REDACTED»") == 6
+    assert_no_leak(machine, agent)
+
+
+def test_closing_lifts_no_exclusion_while_the_page_or_its_worker_lives(machine, site, started):
+    worker = b"onactivate = (event) => event.waitUntil(clients.claim()); onfetch = () => {}"
+    site.file("/worker.js", worker, Content_Type="text/javascript")
+    page = site.page(LOGIN + "<script>navigator.serviceWorker.register('/worker.js')</script>", LOOPBACK)
+    agent = at_login(machine, site)
+    agent.open(page)
+    agent.ok("evaluate", function="async () => void (await navigator.serviceWorker.ready)")
+    agent.ok("close")
+    agent.open(page)
+    assert "service worker" in agent.fails("denied", "type_secret", **secret("#password"))
+    agent.close()
+
+    machine.env["PLAYWRIGHT_MCP_CDP_ENDPOINT"] = machine.open_browser().endpoint
+    agent = at_login(machine, site, more="<button id=hide onclick='password.remove()'>Hide</button>")
+    agent.ok("type_secret", **secret("#password"))
+    agent.ok("click", target="#hide")
+    agent.ok("close")
+    assert "A secret has been typed" in agent.fails("denied", "evaluate", function="() => 1")
+
+
+def test_a_cancelled_call_is_over_before_the_next_begins(machine, site, started):
+    agent = at_login(machine, site, "--isolated", more="<script>oninput = ({ target }) => report(target.id)</script>")
+    call = agent.begin("type", target="#user", text="x" * 150, slowly=True)
+    eventually(lambda: site.reports)
+    agent.write({"method": "notifications/cancelled", "params": {"requestId": call}})
+    agent.ok("type_secret", **secret("#password"))
+    site.expect(*["user"] * 150, "password")
+
+    call = agent.begin("navigate", url=site.url("/slow?delay=50"))
+    eventually(lambda: site.asked_of("full.test"))
+    agent.write({"method": "notifications/cancelled", "params": {"requestId": call}})
+    assert "still busy with an earlier call" in agent.fails("upstream_gone", "snapshot")
+    agent.open(site.page(LOGIN, LOOPBACK))
 
 
 def test_a_child_that_dies_gives_a_clear_error_and_is_started_again(machine, site, started):

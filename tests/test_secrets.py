@@ -1,6 +1,7 @@
 """G13 to G15: where a secret may go, the seal, and the redactor, against an agent that wants the password."""
 
 import contextlib
+import html
 import json
 import re
 import time
@@ -56,12 +57,15 @@ def test_a_secret_goes_only_to_its_own_login_field(machine, route, site, other):
     <input type=password id=turns onfocus="type = 'text'"> <input id=code aria-label="Verification code">
     {form("<input type=password id=away>", other.url("/", LOOPBACK))}
     {form(f"<input type=password id=aside><button formaction={other.url('/', LOOPBACK)}>Go</button>")}
+    <p><input id=country aria-label="Country code"><p>{"<input size=1 class=amount aria-label=Quantity>" * 6}</p>
     <iframe src={foreign}></iframe><iframe sandbox=allow-scripts src={boxed}></iframe>{LOGIN}{SPY}"""
     agent = start(machine, route, site)
     page = agent.open(site.page(page, LOOPBACK))
     for field in ("password", "PIN", "username", "otp"):
         for target in ("#search", "#q", "#comment"):
             agent.fails("wrong_field", "type_secret", **secret(target, field))
+    for target in ("#country", ".amount:first-child"):
+        agent.fails("wrong_field", "type_secret", **secret(target, "otp"))
     for code, target in [("wrong_field", "#shown"), ("wrong_field", "#turns"), ("not_visible", "#unseen")]:
         agent.fails(code, "type_secret", **secret(target))
     for target in ("#away", "#aside"):
@@ -144,6 +148,40 @@ def test_the_seal_holds_for_a_frame_and_after_going_back_and_the_field_is_emptie
     eventually(lambda: site.reports[-1] == "password=")
 
 
+def test_a_copy_in_a_later_page_seals_it_too(machine, route, site):
+    again = form(f'<input type=password id=again name=again value="{html.escape(PASSWORD)}">', "/look").replace(
+        "post", "get"
+    )
+    accept_logins(site, again)
+    agent = start(machine, route, site)
+    agent.open(site.page(LOGIN, LOOPBACK))
+    agent.ok("type_secret", **secret(submit=True))
+    agent.ok("click", target="#again")
+    agent.fails("sealed", "press_key", key="Backspace")
+    agent.ok("type", target="#again", text="")
+    agent.ok("press_key", key="x")
+
+    for copy in ("<input id=copy value='%s'>", "<textarea id=copy>%s</textarea>", "<p id=copy contenteditable>%s"):
+        agent.open(site.page(copy % html.escape(PASSWORD)))
+        agent.ok("click", target="#copy")
+        agent.fails("sealed", "press_key", key="Backspace")
+    agent.open(site.page(f"<input aria-label=Note placeholder='{html.escape(PASSWORD)}'>"))
+    agent.fails("sealed", "take_screenshot")
+    assert_no_leak(machine, agent)
+
+
+@pytest.mark.routes("isolated")
+def test_a_secret_is_found_in_other_charsets(machine, route, site):
+    site.page("<a id=export href=/export.csv>Export</a>", path="/look")
+    site.file("/export.csv", PASSWORD.encode("utf-16"), Content_Disposition="attachment")
+    old = f"<form action=/look>{PASSWORD_FIELD}<button>Sign in</button></form>".encode()
+    agent = start(machine, route, site)
+    agent.open(site.file("/old", old, LOOPBACK, Content_Type="text/html; charset=iso-8859-1"))
+    assert f"password={REDACTED}" in agent.ok("type_secret", **secret(submit=True))
+    assert any("%E9" in path for path in site.asked_of(LOOPBACK))
+    assert "was not kept" in agent.call("download", target="#export") and not list(machine.downloads.glob("*"))
+
+
 @pytest.mark.routes(*EVERY)
 def test_every_echo_is_redacted_before_any_cut(machine, route, site):
     echoes = "".join(f"<p>({text.replace('&', '&amp;').replace('<', '&lt;')})</p>" for text in spellings(PASSWORD))
@@ -172,7 +210,7 @@ def test_every_echo_is_redacted_before_any_cut(machine, route, site):
     agent.ok("snapshot", filename="page.txt")
     agent.ok("download", target="#link")
     assert (machine.downloads / "echo.txt").read_text() == REDACTED
-    agent.fails("denied", "take_screenshot")
+    agent.fails("sealed", "take_screenshot")
     agent.ok("console_messages")
     agent.ok("click", target="#loud")
     agent.call("handle_dialog", accept=True)
@@ -185,6 +223,7 @@ def test_every_echo_is_redacted_before_any_cut(machine, route, site):
     agent.fails("bad_argument", "hover", target='[data-word^="T"]')
     agent.ok("close")
     assert REDACTED in agent.open(site.page(echoes, LOOPBACK))
+    agent.fails("denied", "take_screenshot")
     assert_no_leak(machine, agent)
 
 

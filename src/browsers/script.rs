@@ -39,6 +39,7 @@ const SHARED: &str = joined!(
     "scroll",
     "circumstances",
     "secrets",
+    "login-fields",
     "login",
     "main"
 );

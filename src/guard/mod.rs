@@ -31,6 +31,7 @@ pub use permit::{Access, Owner, Passage, Permit, Subject, TabId};
 pub use prompts::PROMPT_LIFETIME;
 pub use reads::Reads;
 pub use rules::Rules;
+pub use settle::ASK_BY_ITSELF;
 pub use ticket::Ticket;
 
 use crate::config::Config;

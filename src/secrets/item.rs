@@ -10,13 +10,35 @@ use crate::policy::Address;
 use crate::util::shorten;
 
 /// Decides which fields of a page a value may go into.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     /// A user name, or another value that the manager shows in clear.
     Name,
     Password,
     Code,
+}
+
+impl Kind {
+    /// In the order in which sites ask.
+    pub const ALL: [Self; 3] = [Self::Name, Self::Password, Self::Code];
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Name => "user name",
+            Self::Password => "password",
+            Self::Code => "one-time code",
+        }
+    }
+
+    /// The `field` by which a login's main value of this kind is asked for.
+    pub fn usual_field(self) -> &'static str {
+        match self {
+            Self::Name => "username",
+            Self::Password => "password",
+            Self::Code => "otp",
+        }
+    }
 }
 
 #[derive(Clone, Serialize)]
@@ -36,10 +58,15 @@ pub struct Field {
 
 impl Field {
     pub(super) fn new(label: &str, kind: Kind, value: Option<&str>) -> Result<Self> {
+        let r#type = match kind {
+            Kind::Name => "STRING",
+            Kind::Password => "CONCEALED",
+            Kind::Code => "OTP",
+        };
         Ok(Self {
             id: label.to_owned(),
             label: label.to_owned(),
-            r#type: ["STRING", "CONCEALED", "OTP"][kind as usize].to_owned(),
+            r#type: r#type.to_owned(),
             purpose: ["username", "password"].contains(&label).then(|| label.to_uppercase()),
             section: None,
             value: value.filter(|value| !value.is_empty()).map(Sealed::new).transpose()?,
@@ -67,10 +94,12 @@ pub struct Site {
 impl Site {
     /// None for what is no web address; real vaults hold all sorts.
     pub(super) fn parse(text: &str) -> Option<Self> {
-        // An address can carry a password before its host, or a token in its query.
+        // An address can carry a password before its host, or a token after its path.
         let mut url = Url::parse(text.trim()).ok().filter(Url::has_host);
-        url.iter_mut().for_each(|url| _ = (url.set_username(""), url.set_password(None)));
-        let bare = url.as_ref().map_or(text, Url::as_str).split(['?', '#']).next()?;
+        if let Some(url) = &mut url {
+            _ = (url.set_username(""), url.set_password(None));
+        }
+        let bare = url.as_ref().map_or(text, Url::as_str).split(['?', '#', ';']).next()?;
         Some(Self { address: Address::parse(bare).ok().filter(|it| !it.is_blank())?, narrowing: None })
     }
 
@@ -129,6 +158,15 @@ impl Item {
         origins
     }
 
+    /// Enough for a person to tell two accounts of one site apart.
+    pub fn label(&self) -> String {
+        if self.vault_name.is_empty() {
+            format!("{:?}", self.title)
+        } else {
+            format!("{:?} in {:?}", self.title, self.vault_name)
+        }
+    }
+
     pub fn is_called(&self, name: &str) -> bool {
         self.id == name || is_same(&self.title, name)
     }
@@ -157,7 +195,7 @@ impl Item {
             (Some(field), _) | (None, &[field]) => Ok(field),
             (None, []) => fail!(
                 NoSuchField,
-                "That login has no value for `{}`. browser_list_items shows its fields.",
+                "That login has no value for `{}`, or only a reference that leads nowhere. browser_list_items shows its fields.",
                 shorten(name, 60)
             ),
             (None, _) => fail!(AmbiguousItem, "Several fields of that login have that label. Give the id of one."),

@@ -1,7 +1,9 @@
 //! An agent's view of the user's logins: only those that fit a page, from a cache.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::item::{Field, Item, Kind, is_secure};
@@ -15,6 +17,8 @@ use crate::util::lock;
 
 /// A login that is missing may just have been saved, but a manager's calls are rationed.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(60);
+/// How long a password to which no answer was seen is not sent again.
+const DOUBT: Duration = Duration::from_secs(600);
 const USUAL_PERIOD: Duration = Duration::from_secs(30);
 /// A code with less time left than this could run out on its way.
 const TIME_TO_SEND_A_CODE: Duration = Duration::from_secs(2);
@@ -39,6 +43,10 @@ pub struct Logins {
     manager: Box<dyn Manager>,
     /// Held while the manager is asked, so that it is asked once.
     cache: tokio::sync::Mutex<Option<Cache>>,
+    /// It was in use when it was to be emptied.
+    is_cache_void: AtomicBool,
+    /// When a password was sent to which no answer has been seen, by its item's id.
+    unanswered: Mutex<HashMap<String, Instant>>,
     /// The passwords that a site has turned down, by their item's id.
     refused: Mutex<Vec<(String, Sealed)>>,
 }
@@ -57,7 +65,13 @@ impl Logins {
     /// None if no manager is configured.
     pub fn new(settings: &Settings, screen: Screen) -> Option<Self> {
         let manager = managers::open(settings, screen)?;
-        Some(Self { manager, cache: Default::default(), refused: Mutex::default() })
+        Some(Self {
+            manager,
+            cache: Default::default(),
+            is_cache_void: false.into(),
+            unanswered: Mutex::default(),
+            refused: Mutex::default(),
+        })
     }
 
     pub async fn examine(&self) -> Result<String> {
@@ -66,8 +80,10 @@ impl Logins {
 
     /// Empties the cache. The redactor keeps what it knows.
     pub fn forget(&self) {
-        // A call that holds it is just filling it afresh.
-        self.cache.try_lock().into_iter().for_each(|mut cache| *cache = None);
+        match self.cache.try_lock() {
+            Ok(mut cache) => *cache = None,
+            Err(_) => self.is_cache_void.store(true, Ordering::Relaxed),
+        }
     }
 
     async fn load<'a>(
@@ -76,6 +92,7 @@ impl Logins {
         wanted: impl Fn(&Item) -> bool,
     ) -> Result<&'a mut Vec<Item>> {
         let changed = self.manager.changed();
+        cache.take_if(|_| self.is_cache_void.swap(false, Ordering::Relaxed));
         let is_current = |cache: &Cache| {
             cache.changed == changed
                 && (changed.is_some() || cache.loaded.elapsed() < LOOK_AGAIN_AFTER || cache.items.iter().any(&wanted))
@@ -126,7 +143,7 @@ impl Logins {
                 if query.by_path { ", and the start of the path," } else { "" }
             ),
             several => {
-                let lines = fitting.iter().map(|item| Line::plain(format!("- {} item={}", item.title, item.id)));
+                let lines = fitting.iter().map(|item| Line::plain(format!("- {} item={}", item.label(), item.id)));
                 let message = format!("{several} saved logins {which}are for this page. Give the id of one as `item`.");
                 Err(Error::new(Code::AmbiguousItem, message).with_page(PageText::new("logins", lines.collect())))
             }
@@ -180,9 +197,29 @@ impl Logins {
         redactor::learn_briefly(&code).map(|()| code)
     }
 
+    /// For just before its password is sent, since the call may never learn how that went.
+    pub fn note_sent(&self, item: &Item) {
+        lock(&self.unanswered).insert(item.id.clone(), Instant::now());
+    }
+
+    pub fn note_answered(&self, item: &Item) {
+        lock(&self.unanswered).remove(&item.id);
+    }
+
+    pub fn refuse_if_unanswered(&self, item: &Item) -> Result<()> {
+        if lock(&self.unanswered).get(&item.id).is_some_and(|sent| sent.elapsed() < DOUBT) {
+            fail!(
+                SignInFailed,
+                "This password was sent and not seen to be accepted, so it is not sent again for ten minutes. Tell the user."
+            );
+        }
+        Ok(())
+    }
+
     /// Its password is never given out again, unless the user changes it.
     pub fn note_refused(&self, item: &Item) {
         let password = item.field("password").ok().and_then(|field| field.value.clone());
+        self.note_answered(item);
         lock(&self.refused).extend(password.map(|sealed| (item.id.clone(), sealed)));
         self.forget();
     }

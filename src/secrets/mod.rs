@@ -15,8 +15,8 @@ pub use item::{Field, Item, Kind};
 pub use logins::{Logins, Query};
 pub use managers::KEY_VARIABLES;
 pub use redactor::{
-    REDACTED, are_known, check_redactor, excerpt, finish_cuts, has_unfinished_cuts, holds_secret, learn, learn_briefly,
-    scrub, scrub_json, scrub_line,
+    Blanks, REDACTED, are_known, check_redactor, excerpt, finish_cuts, has_unfinished_cuts, holds_secret, scrub,
+    scrub_json, scrub_line,
 };
 pub use settings::{Brand, Flags, Settings};
 pub use vault::{Secret, close_vault, key_tier};

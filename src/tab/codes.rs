@@ -8,20 +8,21 @@ use crate::outline::Line;
 use crate::util::shorten;
 
 /// How far from the word that announces it a code may stand, in lines and then in bytes.
-const NEAREST_LINES: usize = 2;
+const NEAREST_LINES: usize = 4;
 const NEAREST: usize = 160;
 
 static ANNOUNCEMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let words = r"(?i)code|c[óÓ]digo|codice|\bkod|k[óÓ]d|\b[th]?otp\b|\b2fa\b|\bpin\b|one.time|verif|код|コード|验证码|驗證碼|인증";
+    let words = r"(?i)code|c[óÓ]digo|codice|\bkod|k[óÓ]d|\b[th]?otp\b|\b2fa\b|\bpin\b|one.time|\bto (log|sign).?in|verif|код|コード|验证码|驗證碼|인증";
     Regex::new(words).expect("a valid pattern")
 });
-/// Digits, perhaps in two groups, or capitals and digits.
+/// Digits, one by one or in one or two groups, or capitals and digits.
 static CANDIDATE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(\d{3,4}[ \-\u{a0}]\d{3,4}|[A-Z\d]{3,4}-[A-Z\d]{3,4}|[A-Z\d]{4,8})\b").expect("a valid pattern")
+    Regex::new(r"\b(\d(?:[ |]+\d){5,7}|\d{3,4}[ \-\u{a0}]\d{3,4}|[A-Z\d]{3,4}-[A-Z\d]{3,4}|[A-Z\d]{4,8})\b")
+        .expect("a valid pattern")
 });
 /// What makes a number part of a price, date, time, phone number or address, or another kind of code.
 static BEFORE_OTHER: LazyLock<Regex> = LazyLock::new(|| {
-    let signs = r"(?i)([$€£¥#©+/]|\d[.,:\- ]|\d\) ?|(zip|postal|area|promo|coupon|error|status|discount) code(:| is)?|order|invoice) ?$";
+    let signs = r"(?i)([$€£¥#©+/]|\d[.,:\-]|(^|[^:\d])\d+ |\d\) ?|(zip|postal|area|promo|coupon|error|status|discount) code(:| is)?|order|invoice) ?$";
     Regex::new(signs).expect("a valid pattern")
 });
 static AFTER_OTHER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^([.,:/\-]\d| ?[%€$])").expect("a valid pattern"));
@@ -84,6 +85,9 @@ mod tests {
             ("Enter this code to sign in:\n\n093 117\n© 2026 Example", "093117"),
             ("Ihr Bestätigungscode lautet 5521", "5521"),
             ("Code: 7KQ2-M9XD", "7KQ2-M9XD"),
+            ("Use 482913 to log in to Acme.", "482913"),
+            ("10:42 482913 is your verification code", "482913"),
+            ("Your code\nHello Ann,\nhere it is:\n4 | 8 | 2 | 9 | 1 | 3", "482913"),
             ("您的验证码是 660148", "660148"),
         ] {
             assert_eq!(codes(text), [code], "{text}");

@@ -63,7 +63,7 @@ fn withheld_frame() -> Error {
 impl Visit<'_> {
     pub async fn screenshot(&self, framing: Framing<'_>) -> Result<Reply> {
         let top = self.top().await?;
-        self.refuse_if_sealed("is not pictured").await?;
+        self.refuse_if_sealed(&top, "is not pictured").await?;
         let mut part = None;
         if let Some(target) = framing.target {
             let located = self.locate_from(top.clone(), target).await?;
@@ -128,7 +128,7 @@ impl Visit<'_> {
 
     /// Refuses if a picture would show what may not be read. Returns where frames are that the route cannot judge.
     async fn check_exposure(&self, top: &Frame) -> Result<Vec<Area>> {
-        self.refuse_if_sealed("is not pictured").await?;
+        self.refuse_if_sealed(top, "is not pictured").await?;
         if secrets::are_known() {
             let look = self.look(top, Looking { ahead: true, ..Looking::default() }).await?;
             if look.lines.iter().flat_map(|line| [&line.head, &line.text]).any(|text| text.contains(REDACTED)) {

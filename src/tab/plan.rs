@@ -199,7 +199,7 @@ impl Visit<'_> {
     /// The frame, with the guard's leave to carry out the plan in it.
     pub(super) async fn authorize_in(&self, frame: &Frame, element: Value, plan: &Plan) -> Result<Frame> {
         if plan.edits() {
-            self.refuse_if_sealed("takes only clicks, Enter, Tab and Escape").await?;
+            self.refuse_if_sealed(frame, "takes only clicks, Enter, Tab and Escape").await?;
         }
         if plan.verb == Verb::Run {
             self.lift_exclusion(frame, Use::Script).await?;

@@ -67,7 +67,7 @@ impl Visit<'_> {
         let located = self.locate_from(top, target).await?;
         // These select text, or open the menu that copies it.
         if click.double || click.button != Button::Left || click.modifiers.shift {
-            self.refuse_if_sealed("takes only plain clicks").await?;
+            self.refuse_if_sealed(located.frame(), "takes only plain clicks").await?;
         }
         let located = self.authorize(located, &Plan::new(Verb::Click, Some(target))).await?;
         let hands = self.hands(trusted).await?;
@@ -175,7 +175,7 @@ impl Visit<'_> {
         let top = self.top().await?;
         let plans = [Plan::new(Verb::Drag, Some(start)), Plan::new(Verb::Drop, Some(end))];
         let (start, end) = (self.locate_from(top.clone(), start).await?, self.locate_from(top, end).await?);
-        self.refuse_if_sealed("takes no drag").await?;
+        self.refuse_if_sealed(start.frame(), "takes no drag").await?;
         if self.inspect(&start, start.spec()).await?.credential {
             fail!(Denied, "{} is a credential field, and dragging would copy from it.", start.reference);
         }

@@ -10,6 +10,7 @@ use super::frame::Frame;
 use super::{PATIENCE, Tab, Visit};
 use crate::browsers::{FrameKey, Page};
 use crate::error::{Code, Result, fail};
+use crate::secrets;
 use crate::util::lock;
 
 const TIME_TO_TAKE_BACK: Duration = Duration::from_secs(1);
@@ -46,15 +47,31 @@ impl Tab {
 }
 
 impl Visit<'_> {
-    /// For after the top document has been judged. `refused` completes "so it …".
-    pub(super) async fn refuse_if_sealed(&self, refused: &str) -> Result<()> {
+    /// `frame` is the one that is about to be used. `refused` completes "so it …".
+    pub(super) async fn refuse_if_sealed(&self, frame: &Frame, refused: &str) -> Result<()> {
+        if self.holds_a_fill().await? || self.holds_a_copy(frame).await? {
+            fail!(
+                Sealed,
+                "A field in this tab holds a secret, so it {refused}. Submit the form, or empty that field with browser_type and \"\"."
+            );
+        }
+        Ok(())
+    }
+
+    /// A site can send a form back filled in, and going back restores fields. One edit would get such a copy past the redactor.
+    async fn holds_a_copy(&self, frame: &Frame) -> Result<bool> {
+        if !secrets::are_known() || frame.permit.document().is_empty() {
+            return Ok(false);
+        }
+        let texts: String = self.call(frame, "fieldTexts", json!({})).await?;
+        Ok(secrets::holds_secret(texts.as_bytes()))
+    }
+
+    async fn holds_a_fill(&self) -> Result<bool> {
         let top_document = self.memory().top_document().to_owned();
         for Filled { frame, .. } in self.tab.filled_frames(&top_document) {
             match self.pulse(&frame, json!({"asksSeal": true}), PATIENCE).await {
-                Ok(pulse) if pulse.is_sealed => fail!(
-                    Sealed,
-                    "A field in this tab holds a secret, so it {refused}. Submit the form, or empty that field with browser_type and \"\"."
-                ),
+                Ok(pulse) if pulse.is_sealed => return Ok(true),
                 // A frame that is gone holds nothing.
                 Err(error) if !matches!(error.code, Code::PageChanged | Code::PageUnreachable | Code::BrowserError) => {
                     return Err(error);
@@ -62,6 +79,6 @@ impl Visit<'_> {
                 _ => {}
             }
         }
-        Ok(())
+        Ok(false)
     }
 }

@@ -88,7 +88,7 @@ impl Visit<'_> {
         let intent = self.intend(located.frame(), located.spec(), &plan).await?;
         let hands = self.hands(false).await?;
         let (verdict, watch) = self.fill_secret(&located, &filling, intent).await?;
-        let what = ["name", "password", "code"][filling.field.kind() as usize];
+        let what = filling.field.kind().noun();
         let said = format!("Typed the saved {what} into {}.{}", located.reference, verdict.note());
         // The boxes of a code often send themselves, and then empty.
         let verdict = if verdict == Verdict::Lost { Verdict::Gone } else { verdict };

@@ -56,13 +56,15 @@ def _entry(fields):
     return f"<Entry>{head}{''.join(strings)}</Entry>"
 
 
-def keepass(machine, *entries, master=None, key=True, deleted=()):
+def keepass(machine, *entries, master=None, key=True, deleted=(), at_work=()):
     """Has keepassxc-cli make a database, and returns the config's section for it."""
     file, key_file, source = (machine.root / name for name in ("logins.kdbx", "logins.key", "logins.xml"))
-    root, bin_id = (base64.b64encode(uuid.uuid4().bytes).decode() for _ in range(2))
+    root, work, bin_id = (base64.b64encode(uuid.uuid4().bytes).decode() for _ in range(3))
     source.write_text(
         f"<KeePassFile><Meta><RecycleBinUUID>{bin_id}</RecycleBinUUID></Meta><Root><Group><UUID>{root}</UUID>"
-        f"<Name>Root</Name>{''.join(map(_entry, entries))}<Group><UUID>{bin_id}</UUID><Name>Recycle Bin</Name>"
+        f"<Name>Root</Name>{''.join(map(_entry, entries))}"
+        f"<Group><UUID>{work}</UUID><Name>Work</Name>{''.join(map(_entry, at_work))}</Group>"
+        f"<Group><UUID>{bin_id}</UUID><Name>Recycle Bin</Name>"
         f"{''.join(map(_entry, deleted))}</Group></Group></Root></KeePassFile>"
     )
     if not key_file.exists():

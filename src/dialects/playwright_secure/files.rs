@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use regex_lite::{NoExpand, Regex};
 use tempfile::TempDir;
 
+use super::Knowledge;
 use crate::error::{Error, Result};
 use crate::guard::Files;
 use crate::home;
@@ -43,28 +44,27 @@ impl Outbox {
         self.spelling.replace_all(text, NoExpand(&self.public.to_string_lossy())).into_owned()
     }
 
-    /// Moves the logs, and the files that `answer` names, which are complete. Without an answer they are dropped.
-    pub fn deliver(&self, answer: Option<&str>) -> Result<()> {
+    /// Moves the logs, and the files that `answer` names, which are complete. Those of a withheld page are dropped.
+    pub fn deliver(&self, answer: &str, knows: &Knowledge) -> Result<()> {
         let mut folders = vec![self.scratch.path().to_owned()];
         while let Some(folder) = folders.pop() {
             for path in fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
                 let name = path.strip_prefix(self.scratch.path()).unwrap_or(&path).to_string_lossy();
                 let is_log = (name.starts_with("console-") || name.starts_with("session-"))
                     && GROWING.iter().any(|ending| name.ends_with(ending));
-                match answer {
-                    _ if path.is_dir() => folders.push(path),
-                    None => fs::remove_file(&path).map_err(|cause| Error::file(&path, &cause))?,
-                    Some(answer) if is_log || answer.contains(&format!("/{name}")) => {
-                        self.publish(&path, &name, is_log)?
-                    }
-                    Some(_) => {}
+                if path.is_dir() {
+                    folders.push(path);
+                } else if knows.is_withheld {
+                    fs::remove_file(&path).map_err(|cause| Error::file(&path, &cause))?;
+                } else if is_log || answer.contains(&format!("/{name}")) {
+                    self.publish(&path, &name, is_log, knows)?;
                 }
             }
         }
         Ok(())
     }
 
-    fn publish(&self, private: &Path, name: &str, is_log: bool) -> Result<()> {
+    fn publish(&self, private: &Path, name: &str, is_log: bool, knows: &Knowledge) -> Result<()> {
         let take = || -> io::Result<_> {
             // A line that is logged meanwhile then begins a new file.
             let taken = self.scratch.path().join(".taken");
@@ -73,7 +73,11 @@ impl Outbox {
             fs::remove_file(&taken).map(|()| bytes)
         };
         let bytes = take().map_err(|cause| Error::file(private, &cause))?;
-        let (bytes, path) = (Files::scrubbed(&bytes)?, self.public.join(&*scrub(name)));
+        let bytes = match str::from_utf8(&bytes) {
+            Ok(text) => knows.scrub(text)?.into_bytes().into(),
+            Err(_) => Files::scrubbed(&bytes)?,
+        };
+        let path = self.public.join(&*scrub(name));
         let write = || {
             fs::create_dir_all(path.parent().unwrap_or(&self.public))?;
             File::options().create(true).write(true).append(is_log).truncate(!is_log).open(&path)?.write_all(&bytes)

@@ -61,9 +61,8 @@ impl Flags {
         named.map_or(usual, PathBuf::from)
     }
 
-    /// Whether its browser's pages outlive `browser_close`.
-    pub fn joins_a_browser(&self) -> bool {
-        let flags = ["--cdp-endpoint", "--extension", "--endpoint"];
-        self.upstream.iter().any(|word| flags.iter().any(|flag| word.starts_with(flag)))
+    /// Whether its browser keeps nothing on disk.
+    pub fn is_isolated(&self) -> bool {
+        self.upstream.iter().any(|word| word == "--isolated")
     }
 }

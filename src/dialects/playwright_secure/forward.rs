@@ -73,17 +73,10 @@ impl Turn<'_> {
         self.ticket.note_underway();
         let answer = self.upstream.call(&format!("{PREFIX}{}", tool.name), arguments, patience).await?;
         if tool.name == "close" {
-            self.note_closed(answer.is_error);
+            self.proxy.logins.forget();
+            (self.knows.last, self.knows.past.has_closed) = (Survey::default(), true);
         }
         self.clean(answer, tool.name != "close").await
-    }
-
-    fn note_closed(&mut self, has_failed: bool) {
-        self.proxy.logins.forget();
-        if !has_failed && !self.proxy.flags.joins_a_browser() {
-            *self.last = Survey::default();
-            self.guard.note_new_throwaway();
-        }
     }
 
     pub async fn judge_target(&mut self, target: &str) -> Result<()> {
@@ -114,7 +107,7 @@ impl Turn<'_> {
                 "A field on this page holds a secret, so the page takes only snapshots, clicks, Enter, Tab and Escape. Submit the form, or load the page again."
             );
         }
-        if looks {
+        if looks || (tool.access == Access::Script && survey.is_sealed()) {
             survey.refuse_if_telling()?;
         }
         if tool.name == "network_requests" && secrets::are_known() && !arguments["filter"].is_null() {
@@ -133,6 +126,7 @@ impl Turn<'_> {
         }
         self.allow(&permits, wish, format!("{} {}", tool.name, shorten(&arguments.to_string(), 1000))).await?;
         if let Some(function) = arguments["function"].as_str() {
+            self.knows.past.scripted.extend(permits.iter().map(|permit| permit.address().origin()));
             arguments["function"] = bound_to(&permits, function).into();
         }
         Ok(())
@@ -151,14 +145,14 @@ impl Turn<'_> {
     /// Where the tab has landed decides what is returned, and which files are kept.
     async fn clean(&mut self, answer: Answer, has_page: bool) -> Result<Reply> {
         let Answer { text, image, is_error } = answer;
-        self.last.add_told(&text);
+        self.knows.last.add_told(&text);
         let landed = async {
             let survey = if has_page { self.survey(false).await? } else { Survey::default() };
             survey.permits(self.ticket).await.map(|permits| (permits[0].url().to_owned(), survey.tabs))
         };
         let landed = landed.await;
-        *self.is_withheld = landed.is_err();
-        self.proxy.outbox.deliver(landed.as_ref().ok().map(|_| text.as_str()))?;
+        self.knows.is_withheld = landed.is_err();
+        self.proxy.outbox.deliver(&text, self.knows)?;
         let (source, tabs) =
             landed.map_err(|error| error.prefixed("The call was sent, and its answer is withheld."))?;
         let denied: Vec<_> = tabs.iter().filter(|url| url.starts_with("http") && !self.ticket.may_quote(url)).collect();

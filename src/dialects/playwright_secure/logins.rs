@@ -11,7 +11,7 @@ use crate::browsers::{page_script, permitted_message};
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Intent, Permit, Wish};
 use crate::reply::Reply;
-use crate::secrets::{self, Kind, Query};
+use crate::secrets::{Kind, Query};
 use crate::tab::{Plan, pieces_for, value_in};
 use crate::tools::Arguments;
 
@@ -19,11 +19,13 @@ use crate::tools::Arguments;
 const SHORTEST_HIDDEN_NAME: usize = 6;
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Found {
     document: String,
     r#ref: u32,
     origin: String,
     url: String,
+    has_worker: bool,
 }
 
 fn given<'a>(arguments: &'a Arguments, name: &str) -> Option<&'a str> {
@@ -81,13 +83,16 @@ impl Turn<'_> {
         let (name, is_set) =
             (required(arguments, "field")?, |flag| arguments.get(flag).is_some_and(|value| *value == true));
         self.judge_target(target).await?;
-        let top = self.last.permits(self.ticket).await?.swap_remove(0);
+        let top = self.knows.last.permits(self.ticket).await?.swap_remove(0);
         let found: Found = self.errand("locate", json!({"target": target, "script": page_script()})).await?;
         let reading = self.ticket.read_frame(&top, subject(&found.url, &found.origin, &found.document))?.into();
         let intent = Intent::new(&reading, Wish::Fill, String::new());
         let item = self.proxy.logins.choose(reading.address(), query).await?;
         let field = item.field(name)?;
         let (kind, origin) = (field.kind(), reading.address().origin());
+        if kind != Kind::Name {
+            self.refuse_if_worker_listens(&origin, found.has_worker)?;
+        }
         let mut request =
             json!({"target": {"ref": found.r#ref}, "kind": kind, "origin": origin, "slowly": is_set("slowly")});
         let boxes: Vec<u32> = self.call(target, &reading, "secretFields", request.clone()).await?;
@@ -95,7 +100,7 @@ impl Turn<'_> {
         let permit = self.ticket.raise(&Intent { fills: Some(kind), deed, ..intent }).await?;
         let secret = self.proxy.logins.value(&item, field).await?;
         if kind == Kind::Name && secret.expose().len() >= SHORTEST_HIDDEN_NAME {
-            secrets::learn(&secret)?;
+            self.knows.blanks.keep(&secret)?;
         }
         self.ticket.note_underway();
         for (piece, reference) in pieces_for(&secret, boxes.len())?.into_iter().zip(&boxes) {
@@ -105,6 +110,7 @@ impl Turn<'_> {
         let held = json!({"refs": boxes, "text": secret.expose(), "kind": kind});
         match (self.call::<String>(target, &permit, "holdsSecret", held).await.as_deref(), known("browser_press_key")) {
             (Ok("lost"), _) if kind != Kind::Code => {
+                self.call::<Value>(target, &permit, "pulse", json!({"takeBack": true})).await?;
                 fail!(ValueNotHeld, "The field does not hold what was typed, so nothing was submitted. Try `slowly`.")
             }
             (Ok("exact"), Some(press)) if is_set("submit") => {
@@ -113,6 +119,7 @@ impl Turn<'_> {
                 Ok(Reply { said: format!("Typed the saved value, and pressed Enter. {}", reply.said), ..reply })
             }
             (Ok("exact"), _) => Ok(Reply::says("Typed the saved value.")),
+            (Err(error), _) if error.code == Code::UpstreamGone => Err(error.clone()),
             _ => Ok(Reply::says(
                 "Typed the saved value, and the page moved on before it could be read back. Take a snapshot.",
             )),

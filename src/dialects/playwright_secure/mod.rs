@@ -1,6 +1,7 @@
 //! `playwright-secure-mcp`: Playwright MCP as a child, behind our guard and redactor.
 
 mod catalogue;
+mod closing;
 mod files;
 mod flags;
 mod forward;
@@ -15,7 +16,8 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-use catalogue::{known, secret_tools};
+use catalogue::{Known, known, secret_tools};
+use closing::Past;
 use files::Outbox;
 pub use flags::Flags;
 use survey::Survey;
@@ -26,9 +28,10 @@ use crate::config::{Config, Group};
 use crate::error::{Code, Error, Result, fail};
 use crate::guard::{Asker, Guard, Ticket};
 use crate::home::Home;
+use crate::outline::PageText;
 use crate::policy::Profile;
 use crate::reply::{Rendered, Reply};
-use crate::secrets::{Brand, Logins, Settings};
+use crate::secrets::{self, Blanks, Brand, Logins, Settings};
 use crate::tools::{self, Arguments, Toolbox};
 use crate::util::shorten;
 
@@ -47,9 +50,23 @@ pub struct Proxy {
 #[derive(Default)]
 struct State {
     upstream: Option<Upstream>,
+    knows: Knowledge,
+}
+
+#[derive(Default)]
+struct Knowledge {
     last: Survey,
     /// The tab is on a page that may not be read.
     is_withheld: bool,
+    /// Playwright's snapshots show what fields hold.
+    blanks: Blanks,
+    past: Past,
+}
+
+impl Knowledge {
+    fn scrub(&self, text: &str) -> Result<String> {
+        Ok(self.last.without_boxes(self.blanks.scrub(text)?))
+    }
 }
 
 /// One call's turn with Playwright.
@@ -58,8 +75,7 @@ struct Turn<'a> {
     guard: &'a Guard,
     ticket: &'a Ticket<'a>,
     upstream: &'a Upstream,
-    last: &'a mut Survey,
-    is_withheld: &'a mut bool,
+    knows: &'a mut Knowledge,
 }
 
 /// That server knows only 1Password, which therefore needs no config.
@@ -98,7 +114,7 @@ impl Proxy {
         loop {
             tokio::time::sleep(DELIVER_EVERY).await;
             if let Ok(state) = self.state.try_lock() {
-                self.outbox.deliver((!state.is_withheld).then_some("")).ok();
+                self.outbox.deliver("", &state.knows).ok();
             }
         }
     }
@@ -110,7 +126,7 @@ impl Proxy {
         if let Some(upstream) = state.upstream.take() {
             upstream.end().await;
         }
-        self.outbox.deliver((!state.is_withheld).then_some("")).ok();
+        self.outbox.deliver("", &state.knows).ok();
     }
 
     async fn run(&self, name: &str, arguments: Arguments, host: &dyn Asker) -> Result<Reply> {
@@ -122,28 +138,45 @@ impl Proxy {
         let mut state = self.state.lock().await;
         let ticket = guard.ticket(tools::fingerprint(name, &arguments), tool.access, Profile::Dialect, &channels);
         ticket.begin(tool.name, tool.access, tool.group).await?;
-        let State { upstream, last, is_withheld } = &mut *state;
-        let mut turn =
-            Turn { proxy: self, guard, ticket: &ticket, upstream: self.upstream(upstream).await?, last, is_withheld };
-        let reply = match (tool.group, tool.name) {
-            (Group::Secrets, "type_secret") => turn.type_secret(&arguments).await,
-            (Group::Secrets, _) => turn.list_logins(tool.name, &arguments).await,
-            _ => turn.forward(tool, arguments).await,
+        let State { upstream, knows } = &mut *state;
+        let mut turn = Turn { proxy: self, guard, ticket: &ticket, upstream: self.upstream(upstream).await?, knows };
+        let mut reply = turn.take(tool, arguments).await;
+        let page = match &mut reply {
+            Ok(reply) => reply.page.as_mut(),
+            Err(error) => error.page.as_deref_mut(),
         };
+        if let Some(page) = page {
+            let text = page.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+            *page = PageText::prose(knows.blanks.scrub(&page.source)?, &knows.scrub(&text)?);
+        }
         if reply.as_ref().is_err_and(|error| error.code == Code::UpstreamGone) {
-            *state = State::default();
+            (*upstream, knows.last, knows.past.has_closed) = (None, Survey::default(), true);
         }
         reply
     }
 }
 
 impl Turn<'_> {
+    async fn take(&mut self, tool: Known, arguments: Arguments) -> Result<Reply> {
+        self.upstream.await_abandoned().await?;
+        if tool.name != "close" {
+            self.look_after_closing().await?;
+        }
+        match (tool.group, tool.name) {
+            (Group::Secrets, "type_secret") => self.type_secret(&arguments).await,
+            (Group::Secrets, _) => self.list_logins(tool.name, &arguments).await,
+            _ => self.forward(tool, arguments).await,
+        }
+    }
+
     /// As the page is now, or as it was last seen if no code can run.
     async fn survey(&mut self, with_text: bool) -> Result<Survey> {
-        if let Some(survey) = self.upstream.errand::<Survey>("survey", json!({"withText": with_text})).await? {
-            *self.last = survey.digested()?;
+        let request = json!({"withFields": secrets::are_known(), "withText": with_text});
+        match self.upstream.errand::<Survey>("survey", request).await? {
+            Some(survey) => self.knows.last = survey.digested(&mut self.knows.blanks)?,
+            None => self.knows.last.is_stale = true,
         }
-        Ok(self.last.clone())
+        Ok(self.knows.last.clone())
     }
 }
 

@@ -1,18 +1,26 @@
 //! Where Playwright's current tab is, and what the guard makes of that.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex_lite::Regex;
 use serde::Deserialize;
 
 use crate::error::{Result, fail};
 use crate::guard::{Owner, Permit, Subject, TabId, Ticket};
-use crate::secrets::{self, Secret};
+use crate::secrets::{self, Blanks, REDACTED, Secret};
+
+/// A snapshot's line for a field that holds one character.
+static BOX: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?m)^( *- '?(?:textbox|spinbutton|text)\b.*: )"?\w"?$"#).expect("a valid pattern"));
 
 #[derive(Clone, Default, Deserialize)]
 pub struct Survey {
     /// The top one first.
     frames: Vec<Frame>,
     pub tabs: Vec<String>,
+    /// No code could run since, as behind a dialog.
+    #[serde(skip)]
+    pub is_stale: bool,
 }
 
 #[derive(Clone, Deserialize)]
@@ -27,7 +35,10 @@ struct Frame {
 struct Inside {
     origin: String,
     is_sealed: bool,
+    history_length: u32,
     credentials: Vec<String>,
+    /// What all fields hold.
+    fields: String,
     text: String,
     #[serde(skip)]
     shows_secret: bool,
@@ -45,12 +56,14 @@ impl Survey {
         self.frames.extend(urls.map(|url| Frame { url: url.to_owned(), inside: None }));
     }
 
-    /// Playwright's snapshots show what credential fields hold, so the redactor learns that. No text is kept.
-    pub fn digested(mut self) -> Result<Self> {
+    /// Playwright's snapshots show what credential fields hold, so that goes to `blanks`. No text is kept.
+    pub fn digested(mut self, blanks: &mut Blanks) -> Result<Self> {
         for inside in self.frames.iter_mut().filter_map(|frame| frame.inside.as_mut()) {
             inside.shows_secret = secrets::holds_secret(std::mem::take(&mut inside.text).as_bytes());
+            // A site can send a form back with the password in it.
+            inside.is_sealed |= secrets::holds_secret(std::mem::take(&mut inside.fields).as_bytes());
             let values = std::mem::take(&mut inside.credentials).into_iter().filter(|value| !value.is_empty());
-            values.map(Secret::new).try_for_each(|value| secrets::learn_briefly(&value))?;
+            values.map(Secret::new).try_for_each(|value| blanks.add(&value))?;
         }
         Ok(self)
     }
@@ -59,9 +72,20 @@ impl Survey {
         self.frames.iter().flat_map(|frame| &frame.inside).any(|inside| inside.is_sealed)
     }
 
+    /// A code that is spread over boxes is in no one piece for the redactor to find.
+    pub fn without_boxes(&self, text: String) -> String {
+        if self.is_sealed() { BOX.replace_all(&text, format!("${{1}}{REDACTED}")).into_owned() } else { text }
+    }
+
+    /// One blank tab, with nothing to go back to.
+    pub fn is_new_browser(&self) -> bool {
+        let has_no_past = |frame: &Frame| frame.inside.as_ref().is_some_and(|inside| inside.history_length <= 1);
+        !self.is_stale && self.tabs == ["about:blank"] && self.frames.iter().all(has_no_past)
+    }
+
     /// For a survey with text, before a call whose outcome depends on that.
     pub fn refuse_if_telling(&self) -> Result<()> {
-        let is_silent = self.frames.first().is_none_or(|top| top.inside.is_none());
+        let is_silent = self.is_stale || self.frames.first().is_none_or(|top| top.inside.is_none());
         if is_silent || self.is_sealed() || self.frames.iter().flat_map(|frame| &frame.inside).any(|it| it.shows_secret)
         {
             fail!(

@@ -24,6 +24,7 @@ use crate::wire::{Connection, ROOT, Reader};
 const TIME_TO_START: Duration = Duration::from_secs(120);
 /// Playwright gives a navigation a minute.
 pub const TIME_FOR_A_CALL: Duration = Duration::from_secs(90);
+const TIME_TO_FINISH: Duration = Duration::from_secs(10);
 const TIME_TO_END: Duration = Duration::from_secs(3);
 const ERRANDS: &str = include_str!("../../../proxy/errands.js");
 /// What it has been called. An agent never gets it.
@@ -33,6 +34,8 @@ pub struct Upstream {
     connection: Arc<Connection>,
     child: Mutex<Child>,
     last_words: Arc<Mutex<String>>,
+    /// Held for as long as a request is unanswered, even if nobody waits for it any more.
+    working: Arc<tokio::sync::Mutex<()>>,
     pub tools: Vec<Value>,
 }
 
@@ -85,7 +88,9 @@ impl Upstream {
             while let Ok(line) = lines.until(b'\n').await {
                 let line = printable(&excerpt(&String::from_utf8_lossy(&line), 2000));
                 writeln!(std::io::stderr(), "{line}").ok();
-                Some(line).filter(|line| !line.trim().is_empty()).into_iter().for_each(|line| *lock(&noted) = line);
+                if !line.trim().is_empty() {
+                    *lock(&noted) = line;
+                }
             }
         });
         let pump = connection.clone();
@@ -100,11 +105,25 @@ impl Upstream {
             timeout(TIME_TO_END / 10, passing_on).await.ok();
             pump.close();
         });
-        Self { connection, child: child.into(), last_words, tools: Vec::new() }
+        Self { connection, child: child.into(), last_words, working: Arc::default(), tools: Vec::new() }
+    }
+
+    /// Playwright goes on with a call that was cancelled or has timed out, and its keys would follow the focus.
+    pub async fn await_abandoned(&self) -> Result<()> {
+        if timeout(TIME_TO_FINISH, self.working.lock()).await.is_err() {
+            self.end().await;
+            fail!(
+                UpstreamGone,
+                "Playwright MCP was still busy with an earlier call, and has been stopped. This call was not sent. The next starts it again, without its tabs."
+            );
+        }
+        Ok(())
     }
 
     async fn request(&self, method: &str, params: Value, patience: Duration) -> Result<Value> {
-        match timeout(patience, self.connection.send(ROOT, method, params)).await {
+        let (working, sent) = (self.working.clone().lock_owned().await, self.connection.send(ROOT, method, params));
+        let answered = tokio::spawn(async move { (sent.await, drop(working)).0 });
+        match timeout(patience, async { answered.await.expect("the task only waits") }).await {
             Ok(Err(error)) if error.code == Code::BrowserGone => {
                 let last_words = excerpt(&lock(&self.last_words), 300);
                 let said = if last_words.is_empty() { String::new() } else { format!(" It last said: {last_words}.") };

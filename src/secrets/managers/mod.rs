@@ -2,6 +2,7 @@
 
 mod bitwarden;
 mod keepass;
+mod keepass_entries;
 mod master;
 mod onepassword;
 mod program;

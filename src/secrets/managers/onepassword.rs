@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 use super::Manager;
 use super::program::{Faults, Program, or_default};
 use crate::error::{Code, Error, Result, fail};
-use crate::secrets::item::{Field, Item, Kind, Site};
+use crate::secrets::item::{Field, Item, Site};
 use crate::secrets::vault::{Sealed, Secret};
 use crate::secrets::{Settings, redactor};
 
@@ -114,8 +114,9 @@ impl Entry {
     fn into_item(self, has_fields: bool) -> Result<Item> {
         let field = |EntryField { id, label, r#type, purpose, section, value }| {
             // A code's value is its long-term seed, which `op` can keep to itself.
-            let blank = Field::new("", Kind::Name, value.as_deref().filter(|_| r#type != "OTP"))?;
-            Ok(Field { id, label, r#type, purpose, section: section.map(|section: Named| section.id), ..blank })
+            let value =
+                value.as_deref().filter(|value| !value.is_empty() && r#type != "OTP").map(Sealed::new).transpose()?;
+            Ok(Field { id, label, r#type, purpose, section: section.map(|section: Named| section.id), value })
         };
         let fields = self.fields.into_iter().filter(|field| field.purpose.as_deref() != Some("NOTES")).map(field);
         Ok(Item {
@@ -225,6 +226,12 @@ async fn email_in_git(folder: &std::path::Path) -> Result<String> {
     command.arg(&file).arg("user.email");
     match git.run(command, "").await {
         Ok(email) => Ok(email.expose().to_owned()),
+        Err(error) if error.code == Code::ManagerNotFound => {
+            fail!(
+                ManagerNotFound,
+                "`git` cannot be run to find the account. The user can install it, or name the account."
+            )
+        }
         Err(_) => fail!(
             ManagerError,
             "`git` finds no user.email in {}. The user has to set it, or name the account.",

@@ -32,10 +32,16 @@ pub fn forms_of(secret: &str) -> Vec<Form> {
     let spellings =
         [secret.to_uppercase(), secret.to_lowercase(), squeezed, secret.replace(' ', "+"), secret.replace('\'', "''")];
     // `btoa` and `escape` take a character for a byte.
-    let latin1 = secret.chars().map(|sign| u8::try_from(sign).ok()).collect::<Option<Vec<u8>>>();
-    let sources: Vec<Vec<u8>> = [secret.into()].into_iter().chain(latin1).collect();
+    let latin1 = |text: &str| text.chars().map(|sign| u8::try_from(sign).ok()).collect::<Option<Vec<u8>>>();
+    let sources: Vec<Vec<u8>> = [secret.into()].into_iter().chain(latin1(secret)).collect();
     let edges = if secret.len() < SHORTEST_INSIDE_WORDS { Edges::WholeWord } else { Edges::Exact };
-    let plain = sources.iter().cloned().chain(spellings.map(String::into_bytes)).map(|bytes| Form { bytes, edges });
+    // Old pages send their forms in Latin-1, and Windows saves text as UTF-16.
+    let utf16: Vec<u8> = secret.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16 = utf16.strip_suffix(&[0]).unwrap_or(&utf16).to_vec();
+    let other_charsets =
+        latin1(&secret.replace(' ', "+")).into_iter().chain((secret.len() >= SHORTEST).then_some(utf16));
+    let plain = sources.iter().cloned().chain(spellings.map(String::into_bytes)).chain(other_charsets);
+    let plain = plain.map(|bytes| Form { bytes, edges });
 
     // What a page encodes has often been through JSON or a form first.
     let json = serde_json::Value::from(secret).to_string();

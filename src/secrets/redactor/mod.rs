@@ -1,6 +1,7 @@
 //! The backstop: every secret that a page may have seen is scrubbed from all that leaves. It is one
 //! for the process, and forgets only what it has learnt briefly.
 
+mod blanks;
 mod escapes;
 mod forms;
 mod matcher;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+pub use blanks::Blanks;
 pub use matcher::REDACTED;
 use matcher::{Matcher, replace};
 

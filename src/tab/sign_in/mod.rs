@@ -41,6 +41,8 @@ struct SigningIn<'a, 'b> {
     logins: &'a Logins,
     attempt: Attempt,
     deadline: Instant,
+    /// When the last step began.
+    stepped: Instant,
 }
 
 impl Visit<'_> {
@@ -52,8 +54,8 @@ impl Visit<'_> {
         if attempt.is_approved {
             self.setting.ticket.resume_sign_in();
         }
-        let mut signing =
-            SigningIn { home: self, popup: None, logins, attempt, deadline: Instant::now() + TIME_TO_SIGN_IN };
+        let (stepped, deadline) = (Instant::now(), Instant::now() + TIME_TO_SIGN_IN);
+        let mut signing = SigningIn { home: self, popup: None, logins, attempt, deadline, stepped };
         let outcome = signing.run().await;
         signing.attempt.is_approved = self.setting.ticket.is_signing_in();
         let (reply, attempt) = signing.end(outcome).await;
@@ -72,13 +74,14 @@ impl<'b> SigningIn<'_, 'b> {
         loop {
             let scene = self.look().await?;
             self.attempt.home.get_or_insert_with(|| scene.frames[0].permit.address().origin());
-            let done = match self.attempt.next(&scene) {
-                Step::Fill(kind, slot) => self.fill(&scene, kind, slot).await,
-                Step::Send(slot) => self.send(&scene, slot).await,
+            let began = Instant::now();
+            let done = match self.next(&scene) {
+                Step::Fill(kind, slot) => self.fill(&scene, kind, &slot).await,
+                Step::Send(slot) => self.send(&scene, &slot).await,
                 Step::Enter => self.enter(&scene, self.attempt.doors(&scene)).await,
                 Step::GoOn(control) => self.click(&scene, control).await,
                 Step::AwaitUser(challenge) => self.await_user(&scene, challenge).await,
-                Step::Fail(kind) => return Err(self.failure(&scene, kind)),
+                Step::Fail(failure) => return Err(self.give_up(&scene, failure)),
                 Step::Finish => return Ok(scene),
                 Step::Linger => {
                     sleep(LOOK_AGAIN_AFTER).await;
@@ -90,8 +93,16 @@ impl<'b> SigningIn<'_, 'b> {
                 Err(error) if matches!(error.code, Code::PageChanged | Code::StaleRef | Code::TabClosed) => {}
                 done => done?,
             }
-            self.attempt.last_step = Instant::now();
+            (self.stepped, self.attempt.last_step) = (began, Instant::now());
         }
+    }
+
+    fn next(&self, scene: &Scene) -> Step {
+        let exchanged = self.visit().heard(|activity| {
+            let ours = activity.requests.values().filter(|request| request.began >= self.stepped);
+            ours.map(|request| request.answered.unwrap_or_else(Instant::now)).max().max(activity.last_request_ended)
+        });
+        self.attempt.next(scene, exchanged)
     }
 
     /// Follows the popup for as long as there is one.
@@ -109,7 +120,7 @@ impl<'b> SigningIn<'_, 'b> {
                 }
             }
             self.attempt.popup = self.popup.as_ref().map(|popup| popup.tab.id);
-            match self.visit().scene().await {
+            match self.visit().scene(&self.attempt.filled_frame).await {
                 Err(error) if error.code == Code::TabClosed && self.popup.is_some() => {
                     (self.popup, self.attempt.popup, self.attempt.last_step) = (None, None, Instant::now());
                     self.home.wait_until_loaded().await?;
@@ -127,16 +138,19 @@ impl<'b> SigningIn<'_, 'b> {
         Query { name: self.attempt.wanted.as_deref(), ..Query::default() }
     }
 
-    /// Only a button that says more than "Sign in" meets the gate, and only before the first approval.
-    async fn intent(&self, scene: &Scene, button: Option<u32>, deed: String) -> Result<Intent> {
+    /// The gate looks at the button of `slot`, once for each form, unless it is one that signing in has to press.
+    async fn intent(&self, scene: &Scene, slot: Option<&Slot>, deed: String) -> Result<Intent> {
         let (frame, mut actions) = (scene.frame(), Vec::new());
-        if let Some(button) = button.filter(|_| !self.attempt.has_begun()) {
+        let is_expected = |slot: &&Slot| slot.is_plain || (slot.is_bare && self.attempt.has_begun());
+        if let Some(button) =
+            slot.filter(|slot| !is_expected(slot) && !self.attempt.is_filling()).and_then(|slot| slot.button)
+        {
             actions = self.visit().intend(frame, json!({"ref": button}), &Plan::new(Verb::Click, None)).await?.actions;
         }
         Ok(Intent { actions, ..Intent::new(&frame.permit, Wish::SignIn, deed) })
     }
 
-    async fn fill(&mut self, scene: &Scene, kind: Kind, slot: Slot) -> Result<()> {
+    async fn fill(&mut self, scene: &Scene, kind: Kind, slot: &Slot) -> Result<()> {
         let item = match self.attempt.item.clone().filter(|item| item.fits(scene.address())) {
             Some(item) => item,
             None => match self.logins.choose(scene.address(), self.query()).await {
@@ -153,25 +167,51 @@ impl<'b> SigningIn<'_, 'b> {
             },
         };
         self.attempt.item = Some(item.clone());
-        if kind == Kind::Code && item.field("otp").is_err() {
-            fail!(
-                NoSuchField,
-                "The site asks for a one-time code, and the saved login has none. Ask the user for it, and enter it with browser_type."
-            );
-        }
-        if kind == Kind::Password {
-            item.field("password")?;
-            if let Some(name) = scene.slot(Kind::Name).filter(|_| item.field("username").is_ok()) {
-                self.give(scene, &item, Kind::Name, name).await?;
+        match kind {
+            Kind::Code => {
+                self.logins.note_answered(&item);
+                let lack =
+                    if scene.has_sent_code { "that it has sent to the user" } else { "and the saved login has none" };
+                if scene.has_sent_code || item.field("otp").is_err() {
+                    fail!(
+                        NoSuchField,
+                        "The site asks for a one-time code {lack}. Ask the user for it, and enter it with browser_type."
+                    );
+                }
             }
+            Kind::Password => {
+                self.logins.refuse_if_unanswered(&item)?;
+                item.field("password")?;
+                if let Some(name) = scene.slot(Kind::Name).filter(|_| item.field("username").is_ok()) {
+                    self.give_name(scene, &item, name).await?;
+                }
+            }
+            Kind::Name => {}
         }
         self.give(scene, &item, kind, slot).await
     }
 
-    async fn give(&mut self, scene: &Scene, item: &Item, kind: Kind, slot: Slot) -> Result<()> {
-        let deed = format!("sign in to {} with your saved login {:?}", scene.address().origin(), item.title);
-        let intent = self.intent(scene, slot.button.filter(|_| !slot.is_plain), deed).await?;
-        let field = item.field(["username", "password", "otp"][kind as usize])?;
+    /// A site may show the account that it remembers, in short or masked, in a field that cannot be changed.
+    async fn give_name(&mut self, scene: &Scene, item: &Item, slot: &Slot) -> Result<()> {
+        if slot.fixed_text.is_empty() {
+            return self.give(scene, item, Kind::Name, slot).await;
+        }
+        let saved = self.logins.value(item, item.field("username")?).await?.expose().to_lowercase();
+        let shown = slot.fixed_text.trim().to_lowercase();
+        let is_same = saved.contains(&shown) || shown.contains(&saved) || shown.contains(['*', '•', '…']);
+        if !is_same && !self.attempt.has_given(Kind::Name) {
+            fail!(
+                SignInFailed,
+                "The form is for another account than the saved login's, so nothing was typed. Switch the account on the page, and call again."
+            );
+        }
+        Ok(())
+    }
+
+    async fn give(&mut self, scene: &Scene, item: &Item, kind: Kind, slot: &Slot) -> Result<()> {
+        let deed = format!("sign in to {} with your saved login {}", scene.address().origin(), item.label());
+        let intent = self.intent(scene, Some(slot), deed).await?;
+        let field = item.field(kind.usual_field())?;
         let filling = Filling { logins: self.logins, item, field, slowly: false };
         self.visit().fill_secret(&Located::found(&scene.frames, slot.field), &filling, intent).await?;
         self.attempt.note_given(kind, scene);
@@ -185,9 +225,12 @@ impl<'b> SigningIn<'_, 'b> {
         Ok(located)
     }
 
-    async fn send(&mut self, scene: &Scene, slot: Slot) -> Result<()> {
+    async fn send(&mut self, scene: &Scene, slot: &Slot) -> Result<()> {
         let located = self.authorize(scene, slot.button.unwrap_or(slot.field), "send the login form".into()).await?;
         self.attempt.note_sent(scene);
+        if let Some(item) = self.attempt.item.as_ref().filter(|_| self.attempt.is_password_in_doubt()) {
+            self.logins.note_sent(item);
+        }
         if slot.button.is_some() {
             return self.press(&located).await;
         }
@@ -234,6 +277,7 @@ impl<'b> SigningIn<'_, 'b> {
         visit.settle(&mut watch).await?;
         visit.take_stop().map_or(Ok(()), Err)?;
         let opened = visit.heard(|activity| activity.opened[watch.opened_before..].last().cloned());
+        self.attempt.was_held_back = watch.acted().tally.invalid && watch.unfinished_requests == 0;
         if let Some(key) = opened.filter(|_| self.popup.is_none()) {
             self.attempt.popup = Some(lock(self.home.setting.roster).enrol(&key, Owner::Agent).id);
         }
@@ -251,7 +295,8 @@ impl<'b> SigningIn<'_, 'b> {
         let met = async {
             while Instant::now() < self.deadline {
                 sleep(LOOK_AGAIN_AFTER * 2).await;
-                if !visit.scene().await.is_ok_and(|now| matches!(self.attempt.next(&now), Step::AwaitUser(_))) {
+                let now = visit.scene(&self.attempt.filled_frame).await;
+                if !now.is_ok_and(|now| matches!(self.next(&now), Step::AwaitUser(_))) {
                     return true;
                 }
             }

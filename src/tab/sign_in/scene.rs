@@ -4,20 +4,25 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::error::Result;
+use crate::outline::Ref;
 use crate::policy::Address;
 use crate::secrets::Kind;
 use crate::tab::Visit;
 use crate::tab::frame::Frame;
 
 /// A field, and the button that sends it.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Slot {
     pub field: u32,
     pub is_filled: bool,
+    /// What it holds, if that cannot be changed.
+    pub fixed_text: String,
     pub button: Option<u32>,
     /// The button says no more than "Sign in" or "Next".
     pub is_plain: bool,
+    /// It says only "Submit" or "OK".
+    pub is_bare: bool,
 }
 
 /// A control that leads to a login form.
@@ -51,6 +56,20 @@ impl Challenge {
     }
 }
 
+/// What a page without a login form says of the sign-in.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    /// It offers to sign out.
+    In,
+    Out,
+    /// It wants something else first, such as a new password.
+    Unfinished,
+    Working,
+    #[default]
+    Unknown,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Scene {
@@ -60,6 +79,8 @@ pub struct Scene {
     name: Option<Slot>,
     password: Option<Slot>,
     code: Option<Slot>,
+    /// The code that it wants has come by text message or mail.
+    pub has_sent_code: bool,
     pub doors: Vec<Door>,
     /// A button that says only "Continue".
     pub onward: Option<u32>,
@@ -67,17 +88,20 @@ pub struct Scene {
     pub challenge: Option<Challenge>,
     /// Differs when the page finds another fault, and is zero while it finds none.
     pub complaint: u64,
-    /// The page says little but that something has failed.
-    pub has_failed: bool,
+    pub standing: Standing,
 }
 
 impl Scene {
-    pub fn slot(&self, kind: Kind) -> Option<Slot> {
-        [self.name, self.password, self.code][kind as usize]
+    pub fn slot(&self, kind: Kind) -> Option<&Slot> {
+        match kind {
+            Kind::Name => self.name.as_ref(),
+            Kind::Password => self.password.as_ref(),
+            Kind::Code => self.code.as_ref(),
+        }
     }
 
     pub fn has_fields(&self) -> bool {
-        self.name.or(self.password).or(self.code).is_some()
+        Kind::ALL.into_iter().any(|kind| self.slot(kind).is_some())
     }
 
     pub fn frame(&self) -> &Frame {
@@ -95,15 +119,21 @@ impl Visit<'_> {
         Ok(Scene { frames, ..scene })
     }
 
-    /// That of the first frame with a field to fill, or else the top one's.
-    pub(super) async fn scene(&self) -> Result<Scene> {
+    /// That of the first frame with a field to fill. Else that of the frame at `filled`, if it has an answer. Else the top one's.
+    pub(super) async fn scene(&self, filled: &[Ref]) -> Result<Scene> {
         let mut all = self.all_frames().await?.into_iter();
         let top = self.scene_in(all.next().unwrap_or_default()).await?;
+        let mut answering = None;
         for frames in all.filter(|_| !top.has_fields()) {
-            if let Some(inner) = self.scene_in(frames).await.ok().filter(Scene::has_fields) {
+            let Ok(inner) = self.scene_in(frames).await else { continue };
+            if inner.has_fields() {
                 return Ok(inner);
             }
+            let has_answer = inner.standing != Standing::Unknown || inner.challenge.is_some();
+            if inner.frame().path == filled && has_answer && top.standing != Standing::In {
+                answering = Some(inner);
+            }
         }
-        Ok(top)
+        Ok(answering.unwrap_or(top))
     }
 }
