@@ -75,7 +75,7 @@ def test_the_name_and_password_reach_the_login_form_and_no_other(machine):
         + "<script>password.onblur = () => go.disabled = false</script>",
         f"<div id=app>Loading…</div><script>setTimeout(() => {show(LOGIN)}, 2000)</script>",
         f"<button onclick=modal.showModal()>Log in to Acme</button><dialog id=modal>{LOGIN}</dialog>",
-        app(show(INBOX), "said.textContent = 'Signing in…'", delay=12),
+        app(f"said.remove(); {show(INBOX)}", "said.textContent = 'Signing in…'", delay=12),
     ]
     visits = [Visit(page) for page in pages]
     agent = start(machine, visits)
