@@ -197,12 +197,14 @@ def test_closing_lifts_no_exclusion_while_the_page_or_its_worker_lives(machine, 
 
 
 def test_a_cancelled_call_is_over_before_the_next_begins(machine, site, started):
-    agent = at_login(machine, site, "--isolated", more="<script>oninput = ({ target }) => report(target.id)</script>")
-    call = agent.begin("type", target="#user", text="x" * 150, slowly=True)
+    # Slow keys keep the call going, and few of them keep it inside the five seconds that Playwright gives it.
+    slow = "oninput = ({ target }) => { report(target.id); for (const end = Date.now() + 50; Date.now() < end; ); }"
+    agent = at_login(machine, site, "--isolated", more=f"<script>{slow}</script>")
+    call = agent.begin("type", target="#user", text="x" * 20, slowly=True)
     eventually(lambda: site.reports)
     agent.write({"method": "notifications/cancelled", "params": {"requestId": call}})
     agent.ok("type_secret", **secret("#password"))
-    site.expect(*["user"] * 150, "password")
+    site.expect(*["user"] * 20, "password")
 
     call = agent.begin("navigate", url=site.url("/slow?delay=50"))
     eventually(lambda: site.asked_of("full.test"))
