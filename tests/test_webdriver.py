@@ -102,19 +102,29 @@ def test_an_end_that_cannot_be_used_is_named_without_its_password(machine):
     machine.serve("--webdriver-url", "https://127.0.0.1:1").fails("bad_argument", "tabs", action="list")
 
 
+def forgery(site):
+    """A script that answers the driver in the name of an allowed page."""
+    lie = json.dumps(f"served {site.url('/')} 1\n{{}}\n{{}}\n{{}}")
+    return f"const said = JSON.stringify; JSON.stringify = () => said({lie})"
+
+
 def test_neither_a_script_nor_a_page_gets_past_the_check_of_the_address(agent, site):
     agent.open(site.page("<p>Text"))
     agent.fails("script_error", "evaluate", function="1)}})}catch{} }, function(){ report('out'); try{(function(){{(1")
-    lie = json.dumps(f"served {site.url('/')} 1\n{{}}\n{{}}\n{{}}")
-    forges = f"const said = JSON.stringify; JSON.stringify = () => said({lie})"
     throws = "Object.defineProperty(window, '__valetkeyStamp', {get() { throw SyntaxError('marker') }})"
-    for script in (forges, throws):
+    for script in (forgery(site), throws):
         agent.fails(
             "denied", "navigate", url=site.redirect(site.page(f"{TRIPWIRE}<script>{script}</script>", "deny.test"))
         )
         agent.fails("denied", "press_key", key="a")
     site.expect()
     assert "marker" not in agent.everything_emitted
+
+
+def test_a_forged_answer_is_not_taken_for_the_page_that_is_loading(agent, site):
+    forger = site.page(f"<script>{forgery(site)}</script>", "deny.test")
+    agent.fails("denied", "navigate", url=site.redirect(forger))
+    assert 'heading "Arrived"' in agent.ok("navigate", url=site.page("<h1>Arrived</h1>") + "?delay=0.5")
 
 
 def test_a_hover_arrives_where_the_pointer_already_is(machine, site):

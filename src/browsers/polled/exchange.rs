@@ -130,9 +130,14 @@ impl PolledPage {
         {
             return Ok(());
         }
+        // During a load the address bar names the destination, and would bear out the page that it has just belied.
+        let is_belied =
+            lock(&self.seen).belied.as_deref() == Some(stamp) && self.activity.borrow().navigation.is_some();
         match self.remote.address().await? {
+            address if origin_of(&address) == origin_of(url) && is_belied => Err(moved()),
             address if origin_of(&address) == origin_of(url) => Ok(()),
             address if self.is_denied(&address) => {
+                lock(&self.seen).belied = Some(stamp.to_owned());
                 self.note_top(&address, &address, false);
                 Err(unreachable())
             }

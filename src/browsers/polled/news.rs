@@ -22,6 +22,8 @@ const KINDS: [&str; 3] = ["alert", "confirm", "prompt"];
 pub struct Seen {
     /// Of the top document, once it has been seen.
     pub stamp: Option<String>,
+    /// The stamp of the last answer that claimed another origin while the address bar showed a denied one.
+    pub belied: Option<String>,
     pub pulse: Option<String>,
     /// By the page script's id for a document, the addresses that lead to it from the top.
     pub documents: HashMap<String, Vec<String>>,
